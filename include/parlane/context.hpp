@@ -1,0 +1,130 @@
+#pragma once
+
+#include <parlane/config.h>
+
+#include <cstddef>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+namespace parlane {
+inline namespace v1 {
+
+namespace detail {
+
+/// The room for one captured or saved state.
+inline constexpr std::size_t context_state_size = 64;
+
+/// One set of hooks with its types erased. States live in raw storage that core provides.
+struct context_ops {
+  std::size_t state_size;
+  void* (*adopt)(void* hooks);
+  void (*destroy_hooks)(void* hooks) noexcept;
+  void (*capture)(void* hooks, void* state);
+  void (*destroy_state)(void* state) noexcept;
+  void (*install)(void* hooks, const void* state, void* saved);
+  /// Destroys `saved`, also if it throws.
+  void (*restore)(void* hooks, void* saved);
+};
+
+PARLANE_API int add_context(const context_ops& ops, void* hooks);
+PARLANE_API void remove_context(int id) noexcept;
+
+template <class Capture, class Install, class Restore>
+struct context_hooks {
+  using state = std::decay_t<std::invoke_result_t<const Capture&>>;
+  using installed = std::decay_t<std::invoke_result_t<const Install&, const state&>>;
+  using saved = std::conditional_t<std::is_void_v<installed>, state, installed>;
+
+  template <class T>
+  static constexpr bool fits = sizeof(T) <= context_state_size &&
+                               alignof(T) <= alignof(std::max_align_t);
+  static_assert(fits<state> && fits<saved>,
+                "parlane: a context's state must fit in 64 bytes; hold a larger one by pointer");
+  static_assert(std::is_invocable_v<const Restore&, saved>,
+                "parlane: restore must take what install returns, or what capture returns if "
+                "install returns void");
+
+  Capture capture_hook;
+  Install install_hook;
+  Restore restore_hook;
+
+  static const context_hooks& at(void* hooks) noexcept {
+    return *static_cast<context_hooks*>(hooks);
+  }
+
+  static void* adopt(void* hooks) {
+    return new context_hooks(std::move(*static_cast<context_hooks*>(hooks)));
+  }
+
+  static void destroy_hooks(void* hooks) noexcept { delete static_cast<context_hooks*>(hooks); }
+
+  static void capture(void* hooks, void* out) { ::new (out) state(at(hooks).capture_hook()); }
+
+  static void destroy_state(void* value) noexcept { static_cast<state*>(value)->~state(); }
+
+  static void install(void* hooks, const void* value, void* out) {
+    const state& captured = *static_cast<const state*>(value);
+    if constexpr (std::is_void_v<installed>) {
+      saved own = at(hooks).capture_hook();
+      at(hooks).install_hook(captured);
+      ::new (out) saved(std::move(own));
+    } else {
+      ::new (out) saved(at(hooks).install_hook(captured));
+    }
+  }
+
+  static void restore(void* hooks, void* value) {
+    const struct owner {
+      saved* held;
+      ~owner() { held->~saved(); }
+    } own{static_cast<saved*>(value)};
+    at(hooks).restore_hook(std::move(*own.held));
+  }
+
+  static constexpr context_ops ops{sizeof(state),  &adopt,   &destroy_hooks, &capture,
+                                   &destroy_state, &install, &restore};
+};
+
+}  // namespace detail
+
+/// Keeps a context registered. Loops and tasks that began before its end keep using the hooks.
+class [[nodiscard]] context_registration {
+ public:
+  /// Holds no context.
+  context_registration() noexcept = default;
+  context_registration(context_registration&& other) noexcept
+      : id_(std::exchange(other.id_, none)) {}
+  context_registration& operator=(context_registration&& other) noexcept {
+    context_registration taken(std::move(other));
+    std::swap(id_, taken.id_);
+    return *this;
+  }
+  ~context_registration() {
+    if (id_ != none) detail::remove_context(id_);
+  }
+
+ private:
+  template <class Capture, class Install, class Restore>
+  friend context_registration register_context(Capture capture, Install install, Restore restore);
+
+  static constexpr int none = -1;
+  int id_ = none;
+};
+
+/// Makes a piece of thread-local state follow loops and tasks. `capture()` returns the state of the
+/// thread that starts the work. The thread that runs it calls `install(state)` before and
+/// `restore(saved)` after, where `saved` is what `install` returned or, if that is void, what
+/// `capture()` gave there first. A hook's exception counts as the body's or the task's.
+/// Throws std::length_error if 16 contexts are registered already.
+template <class Capture, class Install, class Restore>
+context_registration register_context(Capture capture, Install install, Restore restore) {
+  using hooks = detail::context_hooks<Capture, Install, Restore>;
+  hooks given{std::move(capture), std::move(install), std::move(restore)};
+  context_registration registration;
+  registration.id_ = detail::add_context(hooks::ops, &given);
+  return registration;
+}
+
+}  // namespace v1
+}  // namespace parlane

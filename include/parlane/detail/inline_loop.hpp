@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <parlane/options.hpp>
+
+namespace parlane {
+inline namespace v1 {
+namespace detail {
+
+/// The part of a thread's state that a loop changes even when it runs inline.
+struct lane_state {
+  int lane;
+  /// The count in force on this thread; 0 follows the process's default.
+  int count;
+};
+
+/// Saves the calling thread's state in `saved`, moves it to lane 0 and returns it.
+PARLANE_API lane_state* enter_inline(lane_state* saved) noexcept;
+
+class inline_scope {
+ public:
+  inline_scope() noexcept : state_(enter_inline(&saved_)) {}
+  inline_scope(const inline_scope&) = delete;
+  inline_scope& operator=(const inline_scope&) = delete;
+  ~inline_scope() { *state_ = saved_; }
+
+ private:
+  lane_state saved_;
+  lane_state* state_;
+};
+
+/// Whether a non-empty loop is a single chunk that needs nothing else from core.
+inline bool runs_inline(index_t begin, index_t end, index_t grain,
+                        const loop_options* opts) noexcept {
+  const std::uint64_t limit = grain == no_grain ? 1 : static_cast<std::uint64_t>(grain);
+  return length(begin, end) <= limit &&
+         (opts == nullptr || (opts->threads == 0 && !opts->stop && !opts->poll));
+}
+
+template <class T>
+void* erase(T& object) noexcept {
+  return const_cast<void*>(static_cast<const void*>(__builtin_addressof(object)));
+}
+
+}  // namespace detail
+}  // namespace v1
+}  // namespace parlane

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <parlane/detail/task.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace parlane {
+inline namespace v1 {
+
+namespace detail {
+struct future_access;
+}
+
+/// The outcome of a task. Dropping a future neither blocks nor cancels the task. Every member but
+/// valid() throws std::logic_error on a future that is not valid.
+template <class R>
+class future {
+ public:
+  /// A future that is not valid.
+  future() noexcept = default;
+  future(future&& other) noexcept : task_(std::exchange(other.task_, nullptr)) {}
+  future& operator=(future&& other) noexcept {
+    future taken(std::move(other));
+    std::swap(task_, taken.task_);
+    return *this;
+  }
+  ~future() {
+    if (task_ != nullptr) detail::drop_task(task_);
+  }
+
+  /// False if the future was default-constructed, moved from or consumed.
+  [[nodiscard]] bool valid() const noexcept { return task_ != nullptr; }
+
+  /// Waits as wait() does, then returns the value or rethrows the task's exception.
+  /// Consumes the future.
+  R get() {
+    const future taken(std::move(*this));
+    [[maybe_unused]] void* result = detail::collect_task(taken.task_);
+    if constexpr (!std::is_void_v<R>) return std::move(detail::object_at<R>(result));
+  }
+
+  /// Returns once the task has finished. If it or its then() ancestors have not started, they run
+  /// here; no other task does.
+  void wait() const { detail::wait_task(task_); }
+
+  /// Waits at most `timeout`, and returns whether the task has finished. Runs nothing.
+  template <class Rep, class Period>
+  [[nodiscard]] bool wait_for(std::chrono::duration<Rep, Period> timeout) const {
+    // By way of double, so that duration::max() cannot overflow.
+    const double wanted = std::chrono::duration<double, std::nano>(timeout).count();
+    const double longest = 4e18;
+    const double bounded = wanted > longest ? longest : wanted;
+    return detail::wait_task_for(task_, bounded > 0 ? static_cast<std::int64_t>(bounded) : 0);
+  }
+
+  /// Whether the task has finished. Runs nothing.
+  [[nodiscard]] bool ready() const { return detail::wait_task_for(task_, 0); }
+
+  /// Launches `next(value)`, or `next()` after a void task, once this task has finished. If this
+  /// task throws, `next` is skipped and the new future gets the exception. Consumes the future,
+  /// unless it throws as launch() does.
+  template <class F>
+  auto then(F&& next) {
+    using callable = std::decay_t<F>;
+    static_assert(std::conditional_t<std::is_void_v<R>, std::is_invocable<callable>,
+                                     std::is_invocable<callable, R>>::value,
+                  "parlane: then() needs a callable that takes the future's value");
+    using result = typename detail::task_result<callable, R>::type;
+    auto* source = __builtin_addressof(next);
+    future<result> continued(
+        detail::continue_task(task_, detail::task_model<F, R, result>::ops, &source));
+    task_ = nullptr;
+    return continued;
+  }
+
+ private:
+  template <class>
+  friend class future;
+  friend struct detail::future_access;
+
+  explicit future(detail::task* task) noexcept : task_(task) {}
+
+  detail::task* task_ = nullptr;
+};
+
+namespace detail {
+struct future_access {
+  template <class R>
+  static future<R> adopt(task* handle) noexcept {
+    return future<R>(handle);
+  }
+};
+}  // namespace detail
+
+}  // namespace v1
+}  // namespace parlane

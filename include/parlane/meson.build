@@ -1,0 +1,22 @@
+static_only = get_option('default_library') == 'static'
+on_windows = host_machine.system() == 'windows'
+
+config = configuration_data()
+config.set('VERSION', meson.project_version())
+version_parts = meson.project_version().split('.')
+config.set('VERSION_MAJOR', version_parts[0])
+config.set('VERSION_MINOR', version_parts[1])
+config.set('VERSION_PATCH', version_parts[2])
+foreach name : ['native', 'openmp', 'tbb']
+  config.set10('BACKEND_' + name.to_upper(), selected_backend == name)
+endforeach
+config.set10('SINGLE_POOL', get_option('single_pool'))
+config.set('API', static_only or on_windows ? '' : '__attribute__((visibility("default")))')
+
+configure_file(input: 'config.h.in', output: 'config.h', configuration: config,
+               install_dir: get_option('includedir') / 'parlane')
+install_subdir('.', install_dir: get_option('includedir') / 'parlane', strip_directory: true,
+               exclude_files: ['meson.build', 'config.h.in'])
+
+public_include = include_directories('..')
+headers_dep = declare_dependency(include_directories: public_include, dependencies: threads_dep)

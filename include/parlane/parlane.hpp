@@ -1,0 +1,12 @@
+// The whole C++ API of parlane.
+#pragma once
+
+#include <parlane/context.hpp>
+#include <parlane/future.hpp>
+#include <parlane/index.hpp>
+#include <parlane/options.hpp>
+#include <parlane/parallel_for.hpp>
+#include <parlane/parallel_reduce.hpp>
+#include <parlane/settings.hpp>
+#include <parlane/stop.hpp>
+#include <parlane/tasks.hpp>

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <exception>
+#include <parlane/detail/task.hpp>
+#include <parlane/future.hpp>
+#include <type_traits>
+
+namespace parlane {
+inline namespace v1 {
+
+/// Queues `f()` on the inter-op pool, and returns its future. `f` is moved or copied, and never
+/// runs inside this call. Throws std::bad_alloc, or std::system_error if the pool has no thread and
+/// cannot start one; the task is then not queued.
+template <class F>
+auto launch(F&& f) {
+  static_assert(std::is_invocable_v<std::decay_t<F>>,
+                "parlane: launch() needs a callable that takes no arguments");
+  using result = typename detail::task_result<std::decay_t<F>, void>::type;
+  auto* source = __builtin_addressof(f);
+  return detail::future_access::adopt<result>(
+      detail::launch_task(detail::task_model<F, void, result>::ops, &source));
+}
+
+/// Queues `f()` on the loop threads, or on the inter-op pool where those cannot take it. It has no
+/// future, so its exception goes to the handler. Throws as launch() does.
+template <class F>
+void post(F&& f) {
+  static_assert(std::is_invocable_v<std::decay_t<F>>,
+                "parlane: post() needs a callable that takes no arguments");
+  auto* source = __builtin_addressof(f);
+  detail::post_task(detail::task_model<F, void, void>::ops, &source);
+}
+
+/// Sets the size of the inter-op pool, at any time. Running tasks are not disturbed.
+/// Throws std::invalid_argument unless it is from 1 to 4096.
+PARLANE_API void set_num_interop_threads(int count);
+
+/// The size of the inter-op pool.
+PARLANE_API int get_num_interop_threads() noexcept;
+
+/// Returns once no launched or posted task is queued or running. Runs nothing itself.
+/// Throws std::logic_error inside a task, where it would wait for itself.
+PARLANE_API void wait_for_tasks();
+
+/// Receives a task's exception that nobody collected. It may be called on any thread.
+using unhandled_exception_handler = void (*)(std::exception_ptr error);
+
+/// Replaces the handler and returns the one before. Null stands for the default, which writes a
+/// line to stderr.
+PARLANE_API unhandled_exception_handler
+set_unhandled_exception_handler(unhandled_exception_handler handler) noexcept;
+
+}  // namespace v1
+}  // namespace parlane

@@ -1,0 +1,50 @@
+project('parlane', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0.1',
+  default_options: ['cpp_std=c++17', 'buildtype=release', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+threads_dep = dependency('threads')
+selected_backend = get_option('backend')
+
+# A project that embeds parlane gets the library alone, unless it asks for more.
+tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
+benchmarks_option = get_option('benchmarks').disable_auto_if(meson.is_subproject())
+
+gtest_dep = dependency('gtest', required: false, include_type: 'system')
+build_tests = tests_option.require(gtest_dep.found(),
+  error_message: 'install GoogleTest (Debian and Ubuntu: libgtest-dev)').allowed()
+benchmark_dep = dependency('benchmark', required: false, include_type: 'system')
+build_benchmarks = benchmarks_option.require(benchmark_dep.found(),
+  error_message: 'install Google Benchmark (Debian and Ubuntu: libbenchmark-dev)').allowed()
+
+subdir('include/parlane')
+subdir('core')
+subdir('backends')
+
+parlane_dep = backend_deps[selected_backend]
+meson.override_dependency('parlane', parlane_dep)
+
+import('pkgconfig').generate(backend_libs[selected_backend],
+  name: 'parlane',
+  description: 'The threading layer of numeric libraries (@0@ backend)'.format(selected_backend),
+  libraries: threads_dep,
+  variables: {'backend': selected_backend},
+)
+
+if build_tests
+  subdir('tests')
+endif
+if build_benchmarks
+  subdir('benchmarks')
+endif
+
+summary({
+  'backend': selected_backend,
+  'backends built': backend_libs.keys(),
+  'single pool': get_option('single_pool'),
+  'tests': build_tests,
+  'benchmarks': build_benchmarks,
+}, bool_yn: true, list_sep: ', ')
