@@ -1,0 +1,58 @@
+"""What surrounds a measurement: the machine, the environment and the order of the runs."""
+
+import os
+import platform
+import re
+import signal
+import subprocess
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Mapping, Sequence, TypeVar
+
+from .build import SOURCE, Build
+
+T = TypeVar("T")
+
+_TUNING = re.compile(r"(PARLANE|OMP|GOMP|KMP|LIBOMP|TBB|MKL|MALLOC|BENCHMARK)_"
+                     r"|(LD_PRELOAD|GLIBC_TUNABLES)$")
+
+
+def tuning_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """The variables that would change the speed of some runtime."""
+    return {name: value for name, value in sorted(environment.items()) if _TUNING.match(name)}
+
+
+def show_variables(variables: Mapping[str, str]) -> str:
+    return " ".join(f"{name}={value}" for name, value in variables.items())
+
+
+def order_in_round(items: Sequence[T], number: int) -> list[T]:
+    """Rotates and alternately reverses, so that none always runs first or after the same one."""
+    shift = number % max(len(items), 1)
+    rotated = [*items[shift:], *items[:shift]]
+    return rotated[::-1] if number % 2 else rotated
+
+
+def describe_exit(status: int) -> str:
+    if status < 0:
+        return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+    return f"exited with status {status}"
+
+
+def describe_machine(build: Build) -> dict[str, str]:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    context = {
+        "date": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        "machine": f"{model[1] if model else platform.machine()}, "
+                   f"{len(os.sched_getaffinity(0))} CPUs",
+        "system": f"{platform.system()} {platform.release()}",
+        "compiler": build.compiler(),
+    }
+    if (SOURCE / ".git").exists():
+        try:
+            context["commit"] = subprocess.check_output(
+                ["git", "-C", str(SOURCE), "describe", "--always", "--dirty"],
+                text=True, stderr=subprocess.DEVNULL).strip()
+        except (OSError, subprocess.CalledProcessError):
+            pass
+    return context

@@ -1,0 +1,125 @@
+"""The command line."""
+
+import argparse
+from pathlib import Path
+from typing import Callable, Sequence
+
+from .build import SOURCE
+
+_QUICK_ROWS = ["loops", "load", "launch_*", "kernels"]
+_QUICK_RUNTIMES = ["backends", "libgomp-static", "onetbb-auto"]
+
+
+def _number(kind: type, least: float, most: float) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        try:
+            value: float = kind(text)
+            if least <= value <= most:
+                return value
+        except ValueError:
+            pass
+        noun = "a whole number" if kind is int else "a number"
+        raise argparse.ArgumentTypeError(f"{text!r} is not {noun} from {least:g} to {most:g}")
+    return convert
+
+
+def _patterns(text: str) -> list[str]:
+    patterns = text.replace(",", " ").split()
+    if not patterns:
+        raise argparse.ArgumentTypeError("the list is empty")
+    return patterns
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value
+
+
+def _output_file(text: str) -> Path:
+    """Checked now, rather than after minutes of measuring."""
+    path = Path(text)
+    if path.is_dir():
+        raise argparse.ArgumentTypeError(f"{text!r} is a folder")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {str(path.parent)!r}")
+    return path
+
+
+def _libtorch(text: str) -> str:
+    if text and not (Path(text) / "include/ATen/Parallel.h").is_file():
+        raise argparse.ArgumentTypeError(f"{text!r} has no include/ATen/Parallel.h")
+    return text and str(Path(text).resolve())
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="compare", usage="%(prog)s [options] [-- PROGRAM [ARGUMENT...]]", allow_abbrev=False,
+        description="Compares parlane's backends with each other and with their peers, on built-in "
+                    "kernels or on a program of yours. docs/benchmarks.md has the details.")
+    add = parser.add_argument_group("what to measure").add_argument
+    add("--quick", action="store_true", help="the main rows and runtimes, in under a minute")
+    add("--rows", type=_patterns, action="extend", metavar="LIST",
+        help="names, groups or shell patterns, with commas between")
+    add("--runtimes", type=_patterns, action="extend", metavar="LIST",
+        help="the same for runtimes; the groups are 'backends' and 'peers'")
+    add("--slow", action="store_true", help="include the rows that take seconds per operation")
+    add("--rounds", type=_number(int, 1, 1000), default=7, metavar="N", help="default: 7")
+    add("--time", type=_number(float, 0.1, 60000), default=10, metavar="MS",
+        help="the least time for each row, runtime and round (default: 10)")
+    add("--threads", type=_number(int, 1, 1024), metavar="N", help="default: the usable CPUs")
+    add("--env", type=_variable, action="append", default=[], metavar="NAME=VALUE",
+        help="set a variable for what is measured; the rows ignore inherited OMP_* and the like")
+
+    add = parser.add_argument_group("what to report").add_argument
+    add("--targets", action="store_true", help="judge the run against the project's targets")
+    add("--save", type=_output_file, metavar="FILE",
+        help="where to save the run as JSON (default: last-run.json in the build folder)")
+    add("--html", type=_output_file, metavar="FILE", help="write a report with charts")
+
+    add = parser.add_argument_group("instead of measuring").add_mutually_exclusive_group() \
+        .add_argument
+    add("--list", action="store_true", help="list the rows and runtimes")
+    add("--load", type=Path, metavar="FILE", help="report a saved run")
+    add("--diff", type=Path, nargs=2, metavar=("OLD", "NEW"), help="compare two saved runs")
+
+    add = parser.add_argument_group("building").add_argument
+    add("--build-dir", type=Path, default=SOURCE / "build/benchmarks", metavar="FOLDER",
+        help="default: build/benchmarks")
+    add("--libtorch", type=_libtorch, metavar="PREFIX",
+        help="compare with this CPU libtorch's ATen; the build folder remembers it")
+    add("--no-build", action="store_true", help="install and build nothing")
+    return parser
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """The options, with the user's program in `command`."""
+    parser = _parser()
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    options = parser.parse_args(arguments[:split])
+    options.command = list(arguments[split + 1:])
+    if split == len(arguments) - 1:
+        parser.error("a program must follow --")
+
+    def refuse(mode: str, allowed: Sequence[str]) -> None:
+        for name, value in vars(options).items():
+            if name not in ("command", *allowed) and value != parser.get_default(name):
+                parser.error(f"--{name.replace('_', '-')} does not go with {mode}")
+
+    if options.command:
+        refuse("a program", ["runtimes", "rounds", "threads", "env", "save", "html", "build_dir",
+                             "no_build"])
+    elif options.load:
+        refuse("--load", ["load", "targets", "html", "no_build"])
+    elif options.diff:
+        refuse("--diff", ["diff"])
+    if options.no_build and options.libtorch is not None:
+        parser.error("--libtorch does not go with --no-build")
+
+    if options.runtimes is None:
+        options.runtimes = list(_QUICK_RUNTIMES) if options.quick else ["*"]
+        if options.libtorch:
+            options.runtimes.append("aten")
+    options.rows = options.rows or (_QUICK_ROWS if options.quick else ["*"])
+    return options

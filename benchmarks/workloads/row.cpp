@@ -1,0 +1,23 @@
+#include "workloads/row.hpp"
+
+namespace bench {
+
+row& catalog::describe(const char* group, const std::string& name, const std::string& about) {
+  row& added = rows_.emplace_back();
+  added.name = name;
+  added.group = group;
+  added.about = about;
+  added.threads = given_.threads;
+  added.process = name;
+  return added;
+}
+
+void add_all_rows(catalog& rows) {
+  add_loop_rows(rows);
+  add_load_rows(rows);
+  add_task_rows(rows);
+  add_numeric_rows(rows);
+  add_sweep_rows(rows);
+}
+
+}  // namespace bench
