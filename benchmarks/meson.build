@@ -3,41 +3,50 @@ if host_machine.system() != 'linux'
   subdir_done()
 endif
 
-dl_dep = cpp.find_library('dl', required: false)
+# This folder is searched for quoted includes only, or the script `compare` would hide <compare>.
+bench_headers = declare_dependency(compile_args: '-iquote' + meson.current_source_dir())
+bench_kwargs = {'implicit_include_directories': false}
 
 # A loop's speed depends on where it lies in a cache line, and FMA contraction would make a vector
 # loop and its scalar tail round differently.
 bench_kernels = static_library('kernels', 'workloads/kernels.cpp',
+  dependencies: bench_headers,
   cpp_args: cpp.get_supported_arguments(
     '-falign-functions=64', '-falign-loops=64', '-ffp-contract=off'),
-  override_options: ['b_lto=false'])
+  override_options: ['b_lto=false'],
+  kwargs: bench_kwargs)
 
 bench_rows = static_library('rows',
   'harness/machine.cpp', 'harness/main.cpp', 'harness/measure.cpp',
   'workloads/loops.cpp', 'workloads/numeric.cpp', 'workloads/row.cpp',
   'workloads/simple_loops.cpp', 'workloads/sweeps.cpp', 'workloads/tasks.cpp',
-  dependencies: [benchmark_dep, threads_dep, dl_dep],
-  link_with: bench_kernels)
+  dependencies: [bench_headers, benchmark_dep, threads_dep, cpp.find_library('dl', required: false)],
+  link_with: bench_kernels,
+  kwargs: bench_kwargs)
+bench_rows_dep = declare_dependency(link_with: bench_rows, dependencies: bench_headers)
 
 bench_counter = shared_module('count_allocations', 'harness/count_allocations.cpp',
-  override_options: ['b_sanitize=none'])
+  override_options: ['b_sanitize=none'],
+  kwargs: bench_kwargs)
 
-# Each program is bench-NAME. driver/runtimes.py lists the runtimes that they provide.
-bench_programs = [executable('bench-serial', 'peers/serial.cpp', link_with: bench_rows)]
+# What each program bench-NAME adds to the rows. driver/runtimes.py lists their runtimes.
+bench_runtimes = {'serial': {'sources': 'peers/serial.cpp', 'dependencies': bench_rows_dep}}
 
-bench_parlane = static_library('parlane_runtime', 'parlane_runtime.cpp', dependencies: headers_dep)
+bench_parlane = static_library('parlane_runtime', 'parlane_runtime.cpp',
+  dependencies: [bench_headers, headers_dep],
+  kwargs: bench_kwargs)
 foreach name, backend : backend_deps
-  bench_programs += executable('bench-' + name, link_whole: bench_parlane, link_with: bench_rows,
-                               dependencies: backend)
+  bench_runtimes += {name: {'link_whole': bench_parlane, 'dependencies': [bench_rows_dep, backend]}}
 endforeach
 
 if 'openmp' in backend_needs
   bench_openmp = static_library('openmp_runtime', 'peers/openmp.cpp',
-    dependencies: backend_needs['openmp'].partial_dependency(compile_args: true, includes: true))
+    dependencies: [bench_headers, backend_needs['openmp'].partial_dependency(compile_args: true)],
+    kwargs: bench_kwargs)
   with_gcc = cpp.get_id() == 'gcc'
   openmp_libraries = {with_gcc ? 'libgomp' : 'libomp': backend_needs['openmp']}
-  # libomp also has the entry points that GCC's code calls.
-  foreach name : with_gcc ? ['omp', 'omp5'] : []
+  # libomp also has the entry points that GCC's code calls, and is as fast through them.
+  foreach name : with_gcc ? ['omp5', 'omp'] : []
     libomp = cpp.find_library(name, required: false)
     if libomp.found()
       openmp_libraries += {'libomp': libomp}
@@ -45,39 +54,46 @@ if 'openmp' in backend_needs
     endif
   endforeach
   foreach name, openmp : openmp_libraries
-    bench_programs += executable('bench-' + name, link_whole: bench_openmp, link_with: bench_rows,
-                                 dependencies: openmp)
+    bench_runtimes += {name: {'link_whole': bench_openmp, 'dependencies': [bench_rows_dep, openmp]}}
   endforeach
 endif
 
 if 'tbb' in backend_needs
-  bench_programs += executable('bench-onetbb', 'peers/tbb.cpp', link_with: bench_rows,
-                               dependencies: backend_needs['tbb'])
+  bench_runtimes += {'onetbb': {
+    'sources': 'peers/tbb.cpp',
+    'dependencies': [bench_rows_dep, backend_needs['tbb']],
+  }}
 endif
 
-pthreadpool_dep = cpp.find_library('pthreadpool', has_headers: 'pthreadpool.h', required: false)
+pthreadpool_dep = cpp.find_library('pthreadpool', required: false)
 if pthreadpool_dep.found()
-  bench_programs += executable('bench-pthreadpool', 'peers/pthreadpool.cpp', link_with: bench_rows,
-                               dependencies: pthreadpool_dep)
+  bench_runtimes += {'pthreadpool': {
+    'sources': 'peers/pthreadpool.cpp',
+    'dependencies': [bench_rows_dep, pthreadpool_dep],
+  }}
 endif
 
 libtorch = get_option('libtorch')
 if libtorch != ''
-  torch_needs = [backend_needs.get('openmp', [])]
-  foreach name : ['torch_cpu', 'c10']
-    torch_needs += cpp.find_library(name, dirs: libtorch / 'lib')
-  endforeach
-  # A libtorch may bring a newer libstdc++ and its own OpenMP runtime. The program finds them
-  # through its run path, which the linker does not follow.
-  bench_programs += executable('bench-aten', 'peers/aten.cpp',
-    link_with: bench_rows,
-    dependencies: torch_needs,
-    cpp_args: ['-isystem' + libtorch / 'include',
-               '-isystem' + libtorch / 'include/torch/csrc/api/include'],
-    link_args: '-Wl,--allow-shlib-undefined',
-    build_rpath: libtorch / 'lib',
-    override_options: ['cpp_std=c++20'])
+  bench_runtimes += {'aten': {
+    'sources': 'peers/aten.cpp',
+    'dependencies': [bench_rows_dep, backend_needs.get('openmp', []),
+                     cpp.find_library('torch_cpu', dirs: libtorch / 'lib'),
+                     cpp.find_library('c10', dirs: libtorch / 'lib')],
+    'cpp_args': ['-isystem' + libtorch / 'include',
+                 '-isystem' + libtorch / 'include/torch/csrc/api/include'],
+    'override_options': ['cpp_std=c++20'],
+    # A libtorch may bring a newer libstdc++ and its own OpenMP runtime. The program finds them
+    # through its run path, which the linker does not follow.
+    'build_rpath': libtorch / 'lib',
+    'link_args': '-Wl,--allow-shlib-undefined',
+  }}
 endif
+
+bench_programs = []
+foreach name, runtime : bench_runtimes
+  bench_programs += executable('bench-' + name, kwargs: runtime + bench_kwargs)
+endforeach
 
 if build_tests
   subdir('tests')
