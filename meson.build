@@ -7,7 +7,7 @@ project('parlane', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 threads_dep = dependency('threads')
-selected_backend = get_option('backend')
+selected_backend = get_option('parallel_backend')
 
 # A project that embeds parlane gets the library alone, unless it asks for more.
 tests_option = get_option('tests').disable_auto_if(meson.is_subproject())

@@ -17,7 +17,6 @@ inline constexpr std::size_t context_state_size = 64;
 
 /// One set of hooks with its types erased. States live in raw storage that core provides.
 struct context_ops {
-  std::size_t state_size;
   void* (*adopt)(void* hooks);
   void (*destroy_hooks)(void* hooks) noexcept;
   void (*capture)(void* hooks, void* state);
@@ -82,8 +81,8 @@ struct context_hooks {
     at(hooks).restore_hook(std::move(*own.held));
   }
 
-  static constexpr context_ops ops{sizeof(state),  &adopt,   &destroy_hooks, &capture,
-                                   &destroy_state, &install, &restore};
+  static constexpr context_ops ops{&adopt,         &destroy_hooks, &capture,
+                                   &destroy_state, &install,       &restore};
 };
 
 }  // namespace detail

@@ -17,8 +17,8 @@ namespace detail {
 [[noreturn]] PARLANE_API void refuse_grain(index_t value);
 
 template <class Int>
-inline constexpr bool is_index = std::is_integral_v<Int> && !std::is_same_v<Int, bool> &&
-                                 sizeof(Int) <= sizeof(index_t);
+inline constexpr bool is_index =
+    std::is_integral_v<Int> && !std::is_same_v<Int, bool> && sizeof(Int) <= sizeof(index_t);
 
 template <class Int>
 constexpr bool exceeds_index([[maybe_unused]] Int value) noexcept {

@@ -1,0 +1,24 @@
+// The first steps that parallel_for and parallel_reduce share.
+#pragma once
+
+#include <parlane/stop.hpp>
+
+#include "core/loops/stop_scope.hpp"
+#include "core/settings/settings.hpp"
+
+namespace parlane::core {
+
+inline int count_for(const thread_state& self, const detail::loop_options* opts) noexcept {
+  return opts != nullptr && opts->threads != 0 ? opts->threads : count_of(self);
+}
+
+/// Calls `work` on the caller at lane 0, as the whole of a loop.
+template <class Work>
+void run_inline(thread_state& self, int count, bool in_region, stop_scope* stop, Work work) {
+  const scoped_value<position> inside(
+      self.where, {{0, count}, in_region, self.where.seat, self.where.loop, stop});
+  if (stop != nullptr && stop->requested(self)) throw cancelled();
+  work();
+}
+
+}  // namespace parlane::core

@@ -1,0 +1,111 @@
+#include <parlane/parallel_for.hpp>
+#include <parlane/settings.hpp>
+#include <stdexcept>
+#include <string>
+
+#include "core/loops/job.hpp"
+#include "core/loops/loop_settings.hpp"
+
+namespace parlane::core {
+namespace {
+
+std::uint64_t grain_or_one(index_t grain) noexcept {
+  return grain == detail::no_grain ? 1 : static_cast<std::uint64_t>(grain);
+}
+
+/// Runs a loop that has been cheap so far, and returns how many items it ran. A first part comes
+/// before the look at the clock, so that a loop that has turned heavy is still mostly shared.
+std::uint64_t run_untimed(thread_state& self, int count, site where, const work& what) {
+  const std::uint64_t n = detail::length(what.begin, what.end);
+  const std::uint64_t head = n >= 64 ? n / 64 * 16 : 0;
+  std::uint64_t done = head;
+  run_inline(self, count, true, nullptr, [&] {
+    const index_t middle = detail::advance(what.begin, head);
+    if (head != 0) what.run(what.body, what.begin, middle);
+    cost* entry = self.costs.find(where);
+    if (entry == nullptr || !self.costs.may_go_untimed(*entry)) return;
+    what.run(what.body, middle, what.end);
+    done = n;
+  });
+  return done;
+}
+
+}  // namespace
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+void detail::run_for(index_t begin, index_t end, index_t grain, chunk_fn run, void* body,
+                     const loop_options* opts) {
+  core::thread_state& self = core::this_thread();
+  const int count = core::count_for(self, opts);
+  const bool fixed = opts != nullptr && opts->schedule == schedule::fixed;
+  const auto align = static_cast<std::uint64_t>(opts != nullptr ? opts->align : 1);
+  core::stop_scope own_stop(self, opts);
+  core::stop_scope* stop = own_stop.innermost();
+
+  std::uint64_t n = length(begin, end);
+  const std::uint64_t step = core::grain_or_one(grain);
+  if (n <= step || (count == 1 && (fixed || stop == nullptr))) {
+    return core::run_inline(self, count, self.where.in_region, stop,
+                            [&] { run(body, begin, end); });
+  }
+
+  const core::site where(run, n);
+  const bool adaptive = grain == no_grain && !fixed;
+  if (adaptive && stop == nullptr && align == 1) {
+    const core::cost* known = self.costs.find(where);
+    if (known != nullptr && known->cheap) {
+      begin = advance(begin, core::run_untimed(self, count, where, {run, body, begin, end, 1}));
+      n = length(begin, end);
+      if (n == 0) return;
+    }
+  }
+
+  const core::division cuts =
+      fixed ? core::fixed_division(n, step, align, count) : core::balanced_division(n, step, align);
+  const core::loop_spec spec{
+      {run, body, begin, end, cuts.unit}, cuts.units, count, fixed, adaptive, stop, where};
+  core::job(self, spec).execute();
+}
+
+int detail::count_chunks(index_t begin, index_t end, const loop_options& opts) {
+  if (begin >= end) return 0;
+  const int count = core::count_for(core::this_thread(), &opts);
+  return static_cast<int>(core::fixed_division(length(begin, end), core::grain_or_one(opts.grain),
+                                               static_cast<std::uint64_t>(opts.align), count)
+                              .units);
+}
+
+detail::lane_state* detail::enter_inline(lane_state* saved) noexcept {
+  lane_state& lanes = core::this_thread().where.lanes;
+  *saved = lanes;
+  lanes.lane = 0;
+  // Deciding a default reads files, so one that is still undecided stays so.
+  if (lanes.count == 0) lanes.count = core::default_count_if_known.load(std::memory_order_relaxed);
+  return &lanes;
+}
+
+int get_thread_num() noexcept { return core::this_thread().where.lanes.lane; }
+
+bool in_parallel_region() noexcept { return core::this_thread().where.in_region; }
+
+void detail::refuse_bound(std::uint64_t value) {
+  throw std::invalid_argument("parlane: " + std::to_string(value) +
+                              " is above the largest index, 9223372036854775807");
+}
+
+void detail::refuse_grain(index_t value) {
+  throw std::invalid_argument("parlane: a grain must not be negative, but is " +
+                              std::to_string(value));
+}
+
+index_t detail::checked_align(index_t align) {
+  if (align >= 1) return align;
+  throw std::invalid_argument("parlane: an alignment must be at least 1, not " +
+                              std::to_string(align));
+}
+
+}  // namespace v1
+}  // namespace parlane

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <ctime>
+
+#include "core/platform/target.hpp"
+
+namespace parlane::platform {
+
+/// Times are integers throughout core, because floating point would raise the user's flags.
+using nanos = std::int64_t;
+
+inline constexpr nanos microsecond = 1000;
+inline constexpr nanos millisecond = 1000 * microsecond;
+inline constexpr nanos second = 1000 * millisecond;
+inline constexpr nanos forever = INT64_MAX;
+
+/// The system's monotonic clock, for timeouts that a user asked for.
+inline nanos exact_now() noexcept {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+#if PARLANE_X86_64
+/// Nanoseconds per time-stamp tick, times 2^32; 0 until it is measured.
+inline std::atomic<std::uint64_t> tick_length{0};
+std::uint64_t measure_tick_length() noexcept;
+#endif
+
+/// The cheapest fine clock. It is right to a few percent and may jump when a thread changes CPU, so
+/// it only steers heuristics.
+inline nanos now() noexcept {
+#if PARLANE_X86_64
+  std::uint64_t length = tick_length.load(std::memory_order_relaxed);
+  if (length == 0) length = measure_tick_length();
+  __extension__ using wide = unsigned __int128;
+  return static_cast<nanos>((static_cast<wide>(__builtin_ia32_rdtsc()) * length) >> 32);
+#else
+  return exact_now();
+#endif
+}
+
+/// A value that changes every few milliseconds, and is cheaper still to read.
+inline std::uint32_t coarse_tick() noexcept {
+#if PARLANE_LINUX
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  return static_cast<std::uint32_t>(time.tv_nsec + time.tv_sec);
+#else
+  return static_cast<std::uint32_t>(now() >> 22);
+#endif
+}
+
+}  // namespace parlane::platform

@@ -1,0 +1,171 @@
+// A thread's floating-point state: its mode (rounding, flush-to-zero, traps) and its flags.
+//
+//   fp_mode::current()    the calling thread's mode
+//   fp_guard guard(mode)  adopts it, and gives the thread its own state back at the end
+//   guard.raised()        the flags raised since
+//   raise_fp_flags(flags) sets them on another thread
+//
+// The registers are used directly where we know them, since <cfenv> takes about 100 ns a switch.
+#pragma once
+
+#include <cfenv>
+#include <cstdint>
+#include <cstring>
+
+#include "core/platform/target.hpp"
+
+namespace parlane::platform {
+
+using fp_flags = unsigned;
+
+#if PARLANE_X86_64
+
+inline constexpr fp_flags all_fp_flags = 0x3f;  // The same bits in the SSE and x87 status.
+
+struct fp_mode {
+  /// Holds the flags too. Adopting them is harmless, and keeps them out of raised().
+  std::uint16_t sse;
+  std::uint16_t x87;
+
+  static fp_mode current() noexcept {
+    std::uint16_t x87;
+    asm volatile("fnstcw %0" : "=m"(x87));
+    return {static_cast<std::uint16_t>(__builtin_ia32_stmxcsr()), x87};
+  }
+};
+
+class fp_guard {
+ public:
+  explicit fp_guard(fp_mode mode) noexcept
+      : own_(fp_mode::current()), inherited_(mode.sse), own_x87_flags_(x87_flags()) {
+    if (own_x87_flags_ != 0) asm volatile("fnstenv %0; fnclex" : "=m"(x87_environment_));
+    if (own_x87_flags_ != 0 || mode.x87 != own_.x87) asm volatile("fldcw %0" : : "m"(mode.x87));
+    if (mode.sse != own_.sse) __builtin_ia32_ldmxcsr(mode.sse);
+  }
+  fp_guard(const fp_guard&) = delete;
+  fp_guard& operator=(const fp_guard&) = delete;
+
+  ~fp_guard() {
+    __builtin_ia32_ldmxcsr(own_.sse);
+    if (own_x87_flags_ != 0) {
+      asm volatile("fldenv %0" : : "m"(x87_environment_));
+      return;
+    }
+    if (x87_flags() != 0) asm volatile("fnclex");
+    std::uint16_t x87;
+    asm volatile("fnstcw %0" : "=m"(x87));
+    if (x87 != own_.x87) asm volatile("fldcw %0" : : "m"(own_.x87));
+  }
+
+  [[nodiscard]] fp_flags raised() const noexcept {
+    return (__builtin_ia32_stmxcsr() | x87_flags()) & all_fp_flags & ~inherited_;
+  }
+
+ private:
+  static fp_flags x87_flags() noexcept {
+    std::uint16_t status;
+    asm volatile("fnstsw %0" : "=a"(status));
+    return status & all_fp_flags;
+  }
+
+  fp_mode own_;
+  fp_flags inherited_;
+  fp_flags own_x87_flags_;
+  struct {
+    std::uint32_t words[7];
+  } x87_environment_{};
+};
+
+inline void raise_fp_flags(fp_flags flags) noexcept {
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | flags);
+}
+
+#elif PARLANE_AARCH64
+
+inline std::uint64_t read_fpsr() noexcept {
+  std::uint64_t value;
+  asm volatile("mrs %0, fpsr" : "=r"(value));
+  return value;
+}
+
+inline void write_fpsr(std::uint64_t value) noexcept {
+  asm volatile("msr fpsr, %0" : : "r"(value));
+}
+
+struct fp_mode {
+  std::uint32_t control;
+  /// Adopting the flags is harmless, and keeps them out of raised().
+  std::uint32_t flags;
+
+  static fp_mode current() noexcept {
+    std::uint64_t control;
+    asm volatile("mrs %0, fpcr" : "=r"(control));
+    return {static_cast<std::uint32_t>(control), static_cast<std::uint32_t>(read_fpsr())};
+  }
+};
+
+class fp_guard {
+ public:
+  explicit fp_guard(fp_mode mode) noexcept : own_(fp_mode::current()), inherited_(mode.flags) {
+    change(own_, mode);
+  }
+  fp_guard(const fp_guard&) = delete;
+  fp_guard& operator=(const fp_guard&) = delete;
+  ~fp_guard() { change(fp_mode::current(), own_); }
+
+  [[nodiscard]] fp_flags raised() const noexcept {
+    return static_cast<fp_flags>(read_fpsr()) & ~inherited_;
+  }
+
+ private:
+  static void change(fp_mode from, fp_mode to) noexcept {
+    if (to.control != from.control) asm volatile("msr fpcr, %0" : : "r"(std::uint64_t{to.control}));
+    if (to.flags != from.flags) write_fpsr(to.flags);
+  }
+
+  fp_mode own_;
+  fp_flags inherited_;
+};
+
+inline void raise_fp_flags(fp_flags flags) noexcept { write_fpsr(read_fpsr() | flags); }
+
+#else
+
+struct fp_mode {
+  std::fenv_t environment;
+
+  static fp_mode current() noexcept {
+    fp_mode mode{};
+    std::fegetenv(&mode.environment);
+    return mode;
+  }
+};
+
+class fp_guard {
+ public:
+  explicit fp_guard(const fp_mode& mode) noexcept : own_(fp_mode::current()) {
+    std::fesetenv(&mode.environment);
+    std::feclearexcept(FE_ALL_EXCEPT);
+  }
+  fp_guard(const fp_guard&) = delete;
+  fp_guard& operator=(const fp_guard&) = delete;
+  ~fp_guard() { std::fesetenv(&own_.environment); }
+
+  [[nodiscard]] fp_flags raised() const noexcept {
+    return static_cast<fp_flags>(std::fetestexcept(FE_ALL_EXCEPT));
+  }
+
+ private:
+  fp_mode own_;
+};
+
+inline void raise_fp_flags(fp_flags flags) noexcept { std::feraiseexcept(static_cast<int>(flags)); }
+
+#endif
+
+inline bool operator==(const fp_mode& a, const fp_mode& b) noexcept {
+  // A false "differs" only costs a store.
+  return std::memcmp(&a, &b, sizeof a) == 0;  // NOLINT(bugprone-suspicious-memory-comparison)
+}
+
+}  // namespace parlane::platform

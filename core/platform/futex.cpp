@@ -1,0 +1,91 @@
+#include "core/platform/futex.hpp"
+
+#include <algorithm>
+
+#if PARLANE_LINUX
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#else
+#include <condition_variable>
+#include <mutex>
+#include <new>
+
+#include "core/platform/process.hpp"
+#endif
+
+namespace parlane::platform {
+namespace {
+/// Longer timeouts return early, which keeps them within every system's time types.
+constexpr nanos longest_timeout = 3600 * second;
+}  // namespace
+
+#if PARLANE_LINUX
+
+void sleep_on(const std::atomic<std::uint32_t>& word, std::uint32_t expected,
+              nanos timeout) noexcept {
+  const nanos bounded = std::min(timeout, longest_timeout);
+  timespec relative{};
+  relative.tv_sec = static_cast<time_t>(bounded / second);
+  relative.tv_nsec = static_cast<long>(bounded % second);
+  const int users_errno = errno;
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, timeout == forever ? nullptr : &relative);
+  errno = users_errno;
+}
+
+void wake_all(const std::atomic<std::uint32_t>& word) noexcept {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+#else
+
+namespace {
+
+struct bucket {
+  std::mutex mutex;
+  std::condition_variable changed;
+};
+
+constexpr std::size_t bucket_count = 127;
+
+// Never destroyed, because workers sleep through exit, and rebuilt in a forked child, where a lock
+// may belong to a thread that is gone.
+alignas(bucket) unsigned char bucket_storage[bucket_count * sizeof(bucket)];
+
+void make_buckets() noexcept {
+  for (std::size_t i = 0; i < bucket_count; ++i) ::new (bucket_storage + i * sizeof(bucket)) bucket;
+}
+
+__attribute__((constructor(101))) void make_buckets_at_load() noexcept {
+  make_buckets();
+  on_fork_child(&make_buckets);
+}
+
+bucket& bucket_of(const void* address) noexcept {
+  const std::size_t index = reinterpret_cast<std::uintptr_t>(address) % bucket_count;
+  return *std::launder(reinterpret_cast<bucket*>(bucket_storage + index * sizeof(bucket)));
+}
+
+}  // namespace
+
+void sleep_on(const std::atomic<std::uint32_t>& word, std::uint32_t expected,
+              nanos timeout) noexcept {
+  bucket& shared = bucket_of(&word);
+  std::unique_lock<std::mutex> lock(shared.mutex);
+  if (word.load() != expected) return;
+  shared.changed.wait_for(lock, std::chrono::nanoseconds(std::min(timeout, longest_timeout)));
+}
+
+void wake_all(const std::atomic<std::uint32_t>& word) noexcept {
+  bucket& shared = bucket_of(&word);
+  // Taking the lock waits for a sleeper that has read the old value but is not yet asleep.
+  const std::lock_guard<std::mutex> lock(shared.mutex);
+  shared.changed.notify_all();
+}
+
+#endif
+
+}  // namespace parlane::platform

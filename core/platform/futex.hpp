@@ -1,0 +1,17 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/platform/clock.hpp"
+
+namespace parlane::platform {
+
+/// Sleeps if `word` holds `expected`, until a wake or the timeout. May return early.
+void sleep_on(const std::atomic<std::uint32_t>& word, std::uint32_t expected,
+              nanos timeout = forever) noexcept;
+
+/// Wakes every thread that sleeps on `word`. Change the word first.
+void wake_all(const std::atomic<std::uint32_t>& word) noexcept;
+
+}  // namespace parlane::platform

@@ -1,0 +1,27 @@
+// Which implementations this folder uses. PARLANE_PORTABLE forces the ones that need nothing but
+// POSIX threads and the standard library, so that they can be tested on Linux.
+#pragma once
+
+#if defined(__linux__) && !defined(PARLANE_PORTABLE)
+#define PARLANE_LINUX 1
+#else
+#define PARLANE_LINUX 0
+#endif
+
+#if defined(__x86_64__) && !defined(PARLANE_PORTABLE)
+#define PARLANE_X86_64 1
+#else
+#define PARLANE_X86_64 0
+#endif
+
+#if defined(__aarch64__) && !defined(PARLANE_PORTABLE)
+#define PARLANE_AARCH64 1
+#else
+#define PARLANE_AARCH64 0
+#endif
+
+#if defined(_WIN32)
+#define PARLANE_WINDOWS 1
+#else
+#define PARLANE_WINDOWS 0
+#endif

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <cstddef>
+
+#include "core/platform/clock.hpp"
+#include "core/platform/target.hpp"
+
+#if !PARLANE_WINDOWS
+#include <csignal>
+#endif
+
+namespace parlane::platform {
+
+/// A thread that is a good guest: named, deaf to the host's signals, and free to use every CPU of
+/// the process. The object must stay in place until join().
+class thread {
+ public:
+  /// Runs `main(argument)` on a thread named `<prefix><index>`. Returns 0 or an errno value.
+  int start(void (*main)(void*), void* argument, const char* prefix, int index,
+            std::size_t stack_size) noexcept;
+
+  void join() noexcept;
+
+ private:
+  friend void restore_signals_after_fork() noexcept;
+  static void* enter(void* self) noexcept;
+
+  pthread_t handle_{};
+  void (*main_)(void*) = nullptr;
+  void* argument_ = nullptr;
+  char name_[16] = {};
+  long kernel_id_ = 0;
+#if !PARLANE_WINDOWS
+  sigset_t host_signals_{};
+#endif
+};
+
+/// Gives a child forked from one of our threads the host's signal mask, so that it can be killed.
+void restore_signals_after_fork() noexcept;
+
+void yield() noexcept;
+void nap(nanos duration) noexcept;
+
+/// The CPUs that the process's main thread may run on; at least 1.
+int usable_cpus() noexcept;
+
+}  // namespace parlane::platform

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+#include "core/platform/cpu.hpp"
+#include "core/pool/errand.hpp"
+#include "core/steps.hpp"
+
+namespace parlane::core {
+
+/// First in, first out. Producers push onto a stack without a lock, and consumers turn the whole
+/// stack over when they run out, so the two sides share a cache line once per batch.
+class errand_queue {
+ public:
+  /// Returns whether the stack was empty. If not, whoever takes it will see this errand too.
+  bool push(errand& item) noexcept {
+    on_step(step::enqueue);
+    errand* top = incoming_.load(std::memory_order_relaxed);
+    do {
+      item.next = top;
+    } while (!incoming_.compare_exchange_weak(top, &item));
+    return top == nullptr;
+  }
+
+  /// Null if there is nothing.
+  errand* pop() noexcept {
+    if (empty()) return nullptr;
+    on_step(step::dequeue);
+    const std::lock_guard<std::mutex> lock(consumers_);
+    errand* first = outgoing_.load(std::memory_order_relaxed);
+    if (first == nullptr) {
+      for (errand* item = incoming_.exchange(nullptr); item != nullptr;) {
+        first = std::exchange(item, std::exchange(item->next, first));
+      }
+    }
+    if (first != nullptr) outgoing_.store(first->next);
+    return first;
+  }
+
+  /// Also true while a consumer turns the stack over, so each consumer looks again after pop().
+  [[nodiscard]] bool empty() const noexcept {
+    return outgoing_.load() == nullptr && incoming_.load() == nullptr;
+  }
+
+ private:
+  /// Newest first.
+  alignas(platform::cache_line) std::atomic<errand*> incoming_{nullptr};
+  /// Oldest first. Written under the lock.
+  alignas(platform::cache_line) std::atomic<errand*> outgoing_{nullptr};
+  std::mutex consumers_;
+};
+
+}  // namespace parlane::core

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/platform/clock.hpp"
+#include "core/platform/cpu.hpp"
+#include "core/platform/thread.hpp"
+#include "core/tuning.hpp"
+
+namespace parlane::core {
+
+/// Paces a spin loop, and bounds it by the clock.
+class spinner {
+ public:
+  explicit spinner(platform::nanos start = platform::now()) noexcept : start_(start) {}
+
+  /// Pauses once and returns true, unless `bound` has passed since the start.
+  bool spin(platform::nanos bound) noexcept {
+    elapsed_ = platform::now() - start_;
+    // A clock that jumps backwards must not extend the spin.
+    if (elapsed_ >= bound || elapsed_ < -tuning::patience) return false;
+    if (elapsed_ < next_yield_) {
+      platform::relax();
+    } else {
+      platform::yield();
+      next_yield_ = elapsed_ + tuning::yield_interval;
+    }
+    return true;
+  }
+
+  /// As of the last spin().
+  [[nodiscard]] platform::nanos elapsed() const noexcept { return elapsed_; }
+
+ private:
+  platform::nanos start_;
+  platform::nanos elapsed_ = 0;
+  platform::nanos next_yield_ = tuning::yield_interval;
+};
+
+}  // namespace parlane::core

@@ -1,0 +1,29 @@
+// Settings as people type them. Blanks, quotes and a trailing CR around a value are ignored.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <parlane/settings.hpp>
+#include <string_view>
+
+namespace parlane::core {
+
+inline constexpr int max_count = 4096;
+inline constexpr std::size_t min_stack_size = std::size_t{64} << 10;
+inline constexpr std::size_t max_stack_size = std::size_t{1} << 30;
+
+/// `text` without the blanks and matching quotes around it. Empty means unset.
+std::string_view bare_value(std::string_view text) noexcept;
+
+/// A number from 1 to max_count.
+std::optional<int> parse_count(std::string_view text) noexcept;
+
+/// The first count of a list such as "4,2", which OpenMP reads as one count per nesting level.
+std::optional<int> parse_count_list(std::string_view text) noexcept;
+
+std::optional<wait_policy> parse_wait_policy(std::string_view text) noexcept;
+
+/// Bytes, or a number with K, M or G and an optional B or iB, within the limits above.
+std::optional<std::size_t> parse_stack_size(std::string_view text) noexcept;
+
+}  // namespace parlane::core

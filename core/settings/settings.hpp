@@ -1,0 +1,43 @@
+// The process's settings as core reads them. Each takes its first value lazily and without a lock.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+#include "core/platform/clock.hpp"
+#include "core/thread_state.hpp"
+
+namespace parlane::core {
+
+/// The process's default count; 0 until something needs it.
+inline std::atomic<int> default_count_if_known{0};
+
+int decide_default_count() noexcept;
+
+/// The count in force on a thread.
+inline int count_of(const thread_state& self) noexcept {
+  if (self.where.lanes.count != 0) return self.where.lanes.count;
+  const int known = default_count_if_known.load(std::memory_order_relaxed);
+  return known != 0 ? known : decide_default_count();
+}
+
+int interop_count() noexcept;
+void store_interop_count(int count) noexcept;
+
+/// The backend's usable CPUs, as first seen.
+int cpu_count() noexcept;
+
+/// How long a thread with nothing to do spins before it sleeps.
+platform::nanos spin_bound() noexcept;
+
+/// Whether a keep_awake guard exists.
+bool kept_awake() noexcept;
+
+/// 0 for the default.
+std::size_t stack_size() noexcept;
+
+/// What decided a setting, for get_parallel_info().
+const char* default_count_source() noexcept;
+const char* interop_count_source() noexcept;
+
+}  // namespace parlane::core

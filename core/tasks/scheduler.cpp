@@ -1,0 +1,129 @@
+#include "core/tasks/scheduler.hpp"
+
+#include <cerrno>
+#include <cstdlib>
+#include <parlane/settings.hpp>
+#include <parlane/tasks.hpp>
+#include <stdexcept>
+#include <system_error>
+
+#include "backends/backend.hpp"
+#include "core/per_process.hpp"
+#include "core/platform/futex.hpp"
+#include "core/pool/spinner.hpp"
+#include "core/settings/settings.hpp"
+
+namespace parlane::core {
+namespace {
+
+per_process<scheduler> instance;
+std::atomic<bool> exit_handler_set{false};
+
+int count_for(const task& item) noexcept {
+  return item.count != 0 ? item.count : decide_default_count();
+}
+
+}  // namespace
+
+scheduler& scheduler::get() {
+  scheduler* self = instance.get();
+  if (self == nullptr) throw std::bad_alloc();
+  if (self->pool_.limit() == 0) {
+    self->follow_count();
+    // Set as late as can be, so that it runs before the destructors of most statics.
+    if (!exit_handler_set.exchange(true)) {
+      std::atexit([] {
+        if (scheduler* last = find()) last->exiting_.store(true);
+      });
+    }
+  }
+  return *self;
+}
+
+scheduler* scheduler::find() noexcept { return instance.find(); }
+
+void scheduler::follow_count() noexcept {
+  // Again, if another thread changed the count meanwhile.
+  while (pool_.limit() != interop_count()) pool_.set_limit(interop_count());
+}
+
+void scheduler::require_thread(route way) {
+  if (way == route::interop_pool && !pool_.ensure_worker()) refuse_for_want_of_a_thread();
+}
+
+bool scheduler::try_queue(task& item, route way) noexcept {
+  if (way == route::loop_threads && backend::post(item, count_for(item))) return true;
+  if (!pool_.ensure_worker()) return false;
+  pool_.push(item);
+  return true;
+}
+
+void scheduler::queue(task& item, route way) noexcept {
+  if (!try_queue(item, way)) pool_.push(item);
+}
+
+void scheduler::note_finished() noexcept {
+  const std::uint32_t finished = finished_.fetch_add(1) + 1;
+  if (waiters_.load() != 0 && finished == started_.load()) platform::wake_all(finished_);
+}
+
+void scheduler::wait_until_all_finished() noexcept {
+  resume_held();
+  waiters_.fetch_add(1);
+  for (;;) {
+    // In this order, equal counts mean that there was a moment with nothing unfinished.
+    const std::uint32_t finished = finished_.load();
+    if (finished == started_.load()) break;
+    platform::sleep_on(finished_, finished);
+  }
+  waiters_.fetch_sub(1);
+}
+
+bool scheduler::hold_back(task& item) noexcept {
+  if (!exiting() || item.made_during_exit) return false;
+  const std::lock_guard<std::mutex> lock(holding_);
+  if (!resumed_) held_.push(item);
+  return !resumed_;
+}
+
+void scheduler::resume_held() noexcept {
+  if (!exiting()) return;
+  {
+    const std::lock_guard<std::mutex> lock(holding_);
+    resumed_ = true;
+  }
+  while (errand* item = held_.pop()) queue(static_cast<task&>(*item), launch_route);
+}
+
+void refuse_for_want_of_a_thread() {
+  const int error = last_start_error();
+  throw std::system_error(error != 0 ? error : EAGAIN, std::generic_category(),
+                          "parlane: could not start a thread for the task");
+}
+
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+void set_num_interop_threads(int count) {
+  core::store_interop_count(detail::checked_count(count));
+  if (core::scheduler* tasks = core::scheduler::find()) tasks->follow_count();
+}
+
+int get_num_interop_threads() noexcept { return core::interop_count(); }
+
+void wait_for_tasks() {
+  if (core::this_thread().in_task) {
+    throw std::logic_error("parlane: wait_for_tasks() inside a task would wait for itself");
+  }
+  if (core::scheduler* tasks = core::scheduler::find()) tasks->wait_until_all_finished();
+}
+
+void release_threads() {
+  backend::release_threads();
+  if (core::scheduler* tasks = core::scheduler::find()) tasks->release_idle();
+}
+
+}  // namespace v1
+}  // namespace parlane

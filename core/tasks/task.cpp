@@ -1,0 +1,284 @@
+// The life of a task: making, running, waiting for and freeing it.
+#include "core/tasks/task.hpp"
+
+#include <algorithm>
+#include <new>
+#include <stdexcept>
+
+#include "core/platform/futex.hpp"
+#include "core/platform/process.hpp"
+#include "core/pool/spinner.hpp"
+#include "core/settings/settings.hpp"
+#include "core/steps.hpp"
+#include "core/tasks/scheduler.hpp"
+
+namespace parlane::core {
+namespace {
+
+constexpr std::size_t round_up(std::size_t size, std::size_t align) noexcept {
+  return (size + align - 1) & ~(align - 1);
+}
+
+std::size_t payload_offset(const detail::task_ops& ops) noexcept {
+  return round_up(sizeof(task), ops.align);
+}
+
+std::size_t context_offset(const detail::task_ops& ops) noexcept {
+  return round_up(payload_offset(ops) + ops.size, alignof(context_state));
+}
+
+void* payload_of(task& item) noexcept {
+  return reinterpret_cast<char*>(&item) + payload_offset(*item.ops);
+}
+
+context_state* context_of(task& item) noexcept {
+  return reinterpret_cast<context_state*>(reinterpret_cast<char*>(&item) +
+                                          context_offset(*item.ops));
+}
+
+void* allocate(const detail::task_ops& ops, context_set contexts) {
+  const std::size_t size =
+      contexts == 0 ? payload_offset(ops) + ops.size
+                    : context_offset(ops) + platform::bit_count(contexts) * sizeof(context_state);
+  if (ops.align <= alignof(std::max_align_t)) return ::operator new(size);
+  return ::operator new (size, std::align_val_t{ops.align});
+}
+
+void free_task(task& item) noexcept {
+  const bool over_aligned = item.align_log2 != 0;
+  const std::size_t align = std::size_t{1} << item.align_log2;
+  item.~task();
+  if (over_aligned) {
+    ::operator delete (&item, std::align_val_t{align});
+  } else {
+    ::operator delete(&item);
+  }
+}
+
+void release(task& item) noexcept {
+  if (item.state.fetch_sub(task::one_owner) < 2 * task::one_owner) free_task(item);
+}
+
+/// Destroys what a task needs only in order to run.
+void discard_inputs(task& item) noexcept {
+  item.ops->destroy_callable(payload_of(item));
+  if (item.contexts == 0) return;
+  destroy_contexts(item.contexts, context_of(item));
+  unpin_contexts(item.contexts);
+}
+
+task& make_task(const scheduler& tasks, const detail::task_ops& ops, void* source,
+                std::uint32_t state) {
+  const context_set contexts = registered_contexts.load() != 0 ? pin_contexts() : 0;
+  task* item = nullptr;
+  bool captured = false;
+  try {
+    item = ::new (allocate(ops, contexts)) task;
+    item->ops = &ops;
+    if (ops.align > alignof(std::max_align_t)) {
+      item->align_log2 = static_cast<std::uint8_t>(platform::bit_width(ops.align) - 1);
+    }
+    if (contexts != 0) capture_contexts(contexts, context_of(*item));
+    captured = true;
+    ops.construct(payload_of(*item), source);
+  } catch (...) {
+    if (captured) destroy_contexts(contexts, context_of(*item));
+    if (item != nullptr) free_task(*item);
+    unpin_contexts(contexts);
+    throw;
+  }
+  item->run = &run_queued;
+  item->state.store(state, std::memory_order_relaxed);  // Published by the queue.
+  item->born = platform::generation();
+  item->fp_mode = platform::fp_mode::current();
+  item->count = static_cast<std::uint16_t>(this_thread().where.lanes.count);
+  item->made_during_exit = tasks.exiting();
+  item->contexts = contexts;
+  return *item;
+}
+
+task& start_task(const detail::task_ops& ops, void* source, std::uint32_t state, route way) {
+  scheduler& tasks = scheduler::get();
+  // Before the callable is moved, so that the user still has it if this throws.
+  tasks.require_thread(way);
+  task& item = make_task(tasks, ops, source, state);
+  tasks.note_started();
+  if (!tasks.try_queue(item, way)) {
+    discard_inputs(item);
+    free_task(item);
+    tasks.note_finished();
+    refuse_for_want_of_a_thread();
+  }
+  return item;
+}
+
+bool is_done(const task& item) noexcept { return (item.state.load() & task::done) != 0; }
+
+/// Made before a fork, so no thread of this process will run it.
+bool is_inherited(const task& item) noexcept { return item.born != platform::generation(); }
+
+bool claim(task& item) noexcept {
+  on_step(step::claim_task);
+  return (item.state.load() & task::claimed) == 0 &&
+         (item.state.fetch_or(task::claimed) & task::claimed) == 0;
+}
+
+void dispose_of_outcome(task& item) noexcept {
+  if (item.has_result) item.ops->destroy_result(payload_of(item));
+  if (item.error) report_unhandled(std::exchange(item.error, nullptr));
+}
+
+void drop(task& item) noexcept {
+  if ((item.state.fetch_or(task::dropped) & task::done) != 0) dispose_of_outcome(item);
+  release(item);
+}
+
+void queue_continuation(task& next) noexcept {
+  if ((next.state.load() & task::claimed) != 0 || is_inherited(next)) {
+    release(next);
+  } else {
+    scheduler::find()->queue(next, launch_route);
+  }
+}
+
+[[noreturn]] void refuse_inherited() {
+  throw std::runtime_error("parlane: this task was launched before fork() and runs in the parent");
+}
+
+void compute_outcome(task& item, thread_state& self) noexcept {
+  const scoped_value<position> outside_loops(self.where, position{{0, item.count}});
+  const platform::fp_guard fp(item.fp_mode);
+  task* const before = item.antecedent;
+  if (before != nullptr && is_done(*before) && before->error) {
+    item.error = std::exchange(before->error, nullptr);
+    return;
+  }
+  item.error = run_in_context(item.contexts, context_of(item), [&] {
+    if (before != nullptr && !is_done(*before)) refuse_inherited();
+    item.ops->run(payload_of(item), before != nullptr ? payload_of(*before) : nullptr);
+    item.has_result = true;
+  });
+}
+
+/// Runs a task that this thread has claimed and owns.
+void execute(task& item) noexcept {
+  thread_state& self = this_thread();
+  const scoped_value<bool> in_task(self.in_task, true);
+  {
+    const at_work_scope at_work(self);
+    compute_outcome(item, self);
+    discard_inputs(item);
+    if (item.antecedent != nullptr) drop(*item.antecedent);
+  }
+  on_step(step::finish_task);
+  const std::uint32_t before = item.state.fetch_or(task::done);
+  if ((before & task::has_sleeper) != 0) platform::wake_all(item.state);
+  if ((before & task::dropped) != 0) dispose_of_outcome(item);
+  if ((before & task::continued) != 0) queue_continuation(*item.continuation);
+  if (!is_inherited(item)) scheduler::find()->note_finished();
+}
+
+/// Waits without running anything, and returns whether the task is done or never will be.
+bool block(task& item, platform::nanos timeout) noexcept {
+  if (is_done(item) || is_inherited(item)) return true;
+  scheduler::find()->resume_held();
+  if (timeout == 0) return false;
+
+  const platform::nanos start = platform::exact_now();
+  const platform::nanos spin = cpu_count() > 1 ? std::min(spin_bound(), timeout) : 0;
+  for (spinner timer; timer.spin(spin);) {
+    if (is_done(item)) return true;
+  }
+  for (;;) {
+    const std::uint32_t state = item.state.fetch_or(task::has_sleeper) | task::has_sleeper;
+    if ((state & task::done) != 0) return true;
+    const platform::nanos left =
+        timeout == platform::forever ? timeout : timeout - (platform::exact_now() - start);
+    if (left <= 0) return false;
+    platform::sleep_on(item.state, state, left);
+  }
+}
+
+/// Claims `wanted` and its unstarted ancestors, newest first, and runs them oldest first. A claimed
+/// task keeps its antecedent alive, which makes the walk safe.
+void run_or_wait(task& wanted) noexcept {
+  if (!is_inherited(wanted) && claim(wanted)) {
+    task* oldest = &wanted;
+    while (oldest->antecedent != nullptr && !is_inherited(*oldest->antecedent) &&
+           claim(*oldest->antecedent)) {
+      oldest = oldest->antecedent;
+    }
+    if (oldest->antecedent != nullptr) block(*oldest->antecedent, platform::forever);
+    for (; oldest != &wanted; oldest = oldest->continuation) execute(*oldest);
+    execute(wanted);
+  }
+  block(wanted, platform::forever);
+}
+
+task& checked(task* handle) {
+  if (handle == nullptr) {
+    throw std::logic_error("parlane: the future is empty, moved from or consumed");
+  }
+  return *handle;
+}
+
+}  // namespace
+
+void run_queued(errand& item) noexcept {
+  auto& queued = static_cast<task&>(item);
+  const std::uint32_t born = platform::generation();
+  if (scheduler::find()->hold_back(queued)) return;
+  if (claim(queued)) execute(queued);
+  release(queued);
+  platform::exit_if_forked_since(born);
+}
+
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+namespace detail {
+
+task* launch_task(const task_ops& ops, void* source) {
+  return &core::start_task(ops, source, 2 * task::one_owner, core::launch_route);
+}
+
+void post_task(const task_ops& ops, void* source) {
+  core::start_task(ops, source, task::one_owner | task::dropped, core::route::loop_threads);
+}
+
+task* continue_task(task* antecedent, const task_ops& ops, void* source) {
+  task& before = core::checked(antecedent);
+  core::scheduler& tasks = core::scheduler::get();
+  tasks.require_thread(core::launch_route);
+  task& item = core::make_task(tasks, ops, source, 2 * task::one_owner);
+  tasks.note_started();
+  item.antecedent = &before;
+  before.continuation = &item;
+  core::on_step(core::step::continue_task);
+  const bool inherited = core::is_inherited(before);
+  if (inherited || (before.state.fetch_or(task::continued) & task::done) != 0) {
+    tasks.queue(item, core::launch_route);
+  }
+  return &item;
+}
+
+void wait_task(task* handle) { core::run_or_wait(core::checked(handle)); }
+
+bool wait_task_for(task* handle, std::int64_t nanoseconds) {
+  return core::block(core::checked(handle), nanoseconds);
+}
+
+void* collect_task(task* handle) {
+  task& item = core::checked(handle);
+  core::run_or_wait(item);
+  if (!core::is_done(item)) core::refuse_inherited();
+  if (item.error) std::rethrow_exception(std::exchange(item.error, nullptr));
+  return core::payload_of(item);
+}
+
+void drop_task(task* handle) noexcept { core::drop(*handle); }
+
+}  // namespace detail
+}  // namespace v1
+}  // namespace parlane

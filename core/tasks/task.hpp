@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <parlane/detail/task.hpp>
+
+#include "core/context/context.hpp"
+#include "core/platform/fp_state.hpp"
+#include "core/pool/errand.hpp"
+
+namespace parlane {
+inline namespace v1 {
+
+/// The head of a task's one allocation. The payload follows it, and then the captured context.
+///
+/// A task has two owners: its handle (a future, or the task that continues it) and the queue. It is
+/// run by whichever claims it first, and freed when both have let go.
+struct detail::task : core::errand {
+  enum : std::uint32_t {
+    claimed = 1U << 0,
+    done = 1U << 1,
+    /// Nobody will collect the outcome. Whoever sets the later of this and `done` disposes of it.
+    dropped = 1U << 2,
+    /// Whoever sets the later of this and `done` queues the continuation.
+    continued = 1U << 3,
+    has_sleeper = 1U << 4,
+    one_owner = 1U << 8,
+  };
+
+  std::atomic<std::uint32_t> state{0};
+  /// The generation of the process that made it.
+  std::uint32_t born = 0;
+  const task_ops* ops = nullptr;
+  /// Written by the thread that claimed the task, before `done`. Collecting it leaves null.
+  std::exception_ptr error;
+  /// A handle, held until this task has run.
+  task* antecedent = nullptr;
+  /// Written before `continued`. Stands for the queue's ownership until it is queued.
+  task* continuation = nullptr;
+
+  // What the task inherits from its launcher.
+  platform::fp_mode fp_mode{};
+  std::uint16_t count = 0;
+  core::context_set contexts = 0;
+
+  bool made_during_exit = false;
+  /// Written like `error`.
+  bool has_result = false;
+  /// 0 unless the allocation is over-aligned. Freeing must not read `ops`, whose plugin may be
+  /// gone.
+  std::uint8_t align_log2 = 0;
+};
+
+}  // namespace v1
+
+namespace core {
+
+using detail::task;
+
+/// The errand of every task: runs it, unless a waiter has.
+void run_queued(errand& item) noexcept;
+
+/// Hands an exception that nobody collected to the user's handler.
+void report_unhandled(const std::exception_ptr& error) noexcept;
+
+}  // namespace core
+}  // namespace parlane

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <parlane/detail/inline_loop.hpp>
+
+#include "core/loops/cost_table.hpp"
+
+namespace parlane::core {
+
+class board;
+class stop_scope;
+
+/// Where in loops a thread is. Whatever changes it puts the old value back.
+struct position {
+  detail::lane_state lanes{0, 0};
+  bool in_region = false;
+  /// The innermost loop that has a board, and this thread's seat at it.
+  int seat = 0;
+  board* loop = nullptr;
+  stop_scope* stop = nullptr;
+};
+
+/// Needs no constructor or destructor, so it is usable for the whole life of a thread.
+struct thread_state {
+  position where;
+  bool in_task = false;
+  /// On a worker, its record's flag that tells release_threads() that it runs a user's code.
+  std::atomic<bool>* at_work = nullptr;
+  int keep_awake_guards = 0;
+  /// How many loops with boards this thread is the caller of, and the boards it used last.
+  unsigned depth = 0;
+  board* last_boards[4] = {};
+  cost_table costs;
+};
+
+inline thread_local thread_state this_thread_state;
+
+inline thread_state& this_thread() noexcept {
+  thread_state* state = &this_thread_state;
+  // Hides where the address came from. Otherwise compilers look it up again at each use, and in a
+  // shared library every look-up is a call.
+  asm("" : "+r"(state));
+  return *state;
+}
+
+/// Sets a variable for a scope.
+template <class T>
+class scoped_value {
+ public:
+  scoped_value(T& variable, const T& value) noexcept : variable_(variable), saved_(variable) {
+    variable = value;
+  }
+  scoped_value(const scoped_value&) = delete;
+  scoped_value& operator=(const scoped_value&) = delete;
+  ~scoped_value() { variable_ = saved_; }
+
+ private:
+  T& variable_;
+  T saved_;
+};
+
+/// Marks a thread as running another thread's code.
+class at_work_scope {
+ public:
+  // Relaxed: the end of the scope is published by whatever then tells others that the work is done.
+  explicit at_work_scope(thread_state& self) noexcept : flag_(self.at_work) {
+    if (flag_ != nullptr && flag_->load(std::memory_order_relaxed)) flag_ = nullptr;
+    if (flag_ != nullptr) flag_->store(true, std::memory_order_relaxed);
+  }
+  at_work_scope(const at_work_scope&) = delete;
+  at_work_scope& operator=(const at_work_scope&) = delete;
+  ~at_work_scope() {
+    if (flag_ != nullptr) flag_->store(false, std::memory_order_relaxed);
+  }
+
+ private:
+  /// Null if this scope has nothing to undo.
+  std::atomic<bool>* flag_;
+};
+
+}  // namespace parlane::core
