@@ -1,0 +1,50 @@
+// Calls that must not compile. `check` builds each block alone, and expects the message quoted on
+// its first line to be the compiler's first error. With no block chosen, the file must compile.
+#include <parlane/parlane.hpp>
+#include <string>
+
+using parlane::index_t;
+
+void misuse() {
+  const auto body = [](index_t, index_t) {};
+  const auto fold = [](index_t, index_t, auto sum) { return sum + 0.5; };
+  const auto add = [](auto left, auto right) { return left + right; };
+  parlane::parallel_for(0, 10U, 1L, body);
+  static_cast<void>(parlane::parallel_reduce(0, 10, 1, 0.0, fold, add));
+
+#if defined(integer_identity)  // "for a sum of doubles write 0.0, not 0"
+  static_cast<void>(parlane::parallel_reduce(0, 10, 1, 0, fold, add));
+#elif defined(narrow_identity)        // "the identity's type cannot hold what fold returns"
+  static_cast<void>(parlane::parallel_reduce(0, 10, 0.0F, fold, add));
+#elif defined(wide_combine)           // "the identity's type cannot hold what combine returns"
+  static_cast<void>(parlane::parallel_reduce(
+      0, 10, 0, [](index_t, index_t, int) { return 1; }, [](int, int) { return 0.5; }));
+#elif defined(fold_without_identity)  // "fold must be callable as fold(begin, end, identity)"
+  static_cast<void>(parlane::parallel_reduce(0, 10, 0.0, body, add));
+#elif defined(unary_combine)          // "combine must be callable as combine(left, right)"
+  static_cast<void>(parlane::parallel_reduce(0, 10, 0.0, fold, [](double sum) { return sum; }));
+#elif defined(body_per_index)         // "the body must be callable as body(begin, end)"
+  parlane::parallel_for(0, 10, 1, [](index_t) {});
+#elif defined(fractional_bound)       // "bounds, grains and counts must be integers"
+  parlane::parallel_for(0, 1e6, body);
+#elif defined(boolean_grain)          // "bounds, grains and counts must be integers"
+  parlane::parallel_for(0, 10, true, body);
+#elif defined(poll_without_result)    // "poll must be copyable, take no arguments and return bool"
+  static_cast<void>(parlane::options().poll([] {}));
+#elif defined(launch_with_argument)   // "launch() needs a callable that takes no arguments"
+  parlane::launch([](int) {});
+#elif defined(post_with_argument)     // "post() needs a callable that takes no arguments"
+  parlane::post([](int) {});
+#elif defined(then_with_wrong_value)  // "then() needs a callable that takes the future's value"
+  parlane::launch([] { return 1; }).then([](const std::string&) {});
+#elif defined(large_context)          // "a context's state must fit in 64 bytes"
+  struct state {
+    char bytes[65];
+  };
+  static_cast<void>(parlane::register_context([] { return state(); }, [](state) {}, [](state) {}));
+#elif defined(mismatched_restore)     // "restore must take what install returns"
+  static_cast<void>(parlane::register_context([] { return 1; }, [](int) {}, [] {}));
+#elif defined(unnamed_scope)          // "nodiscard"
+  parlane::scoped_threads(2);
+#endif
+}

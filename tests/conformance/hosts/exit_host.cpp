@@ -1,0 +1,68 @@
+// A program that uses parlane before and after main(), and ends with tasks pending.
+// usage: exit_host return|exit_in_body|exit_in_task
+#include <unistd.h>
+
+#include <atomic>
+#include <parlane/parlane.hpp>
+#include <string>
+#include <thread>
+
+#include "require.hpp"
+
+namespace {
+
+using parlane::index_t;
+
+void use_parlane(const char* when) {
+  const parlane::scoped_threads four(4);
+  std::atomic<index_t> items{0};
+  parlane::parallel_for(0, 100, 1, [&](index_t b, index_t e) { usleep(200), items += e - b; });
+  require(items == 100, when);
+  const auto fold = [](index_t b, index_t e, index_t sum) { return sum + e - b; };
+  const auto add = [](index_t left, index_t right) { return left + right; };
+  require(parlane::parallel_reduce(0, 1000, index_t{0}, fold, add) == 1000, when);
+  require(parlane::launch([] { return 6; }).then([](int n) { return n + 1; }).get() == 7, when);
+}
+
+void use_at_exit() { use_parlane("right results in an atexit handler"); }
+
+const struct static_user {
+  static_user() {
+    // Registered before parlane's first use, so it runs after anything that this registers.
+    std::atexit(use_at_exit);
+    use_parlane("right results in a static constructor");
+  }
+  ~static_user() { use_parlane("right results in a static destructor"); }
+} user;
+
+struct thread_local_user {
+  ~thread_local_user() { use_parlane("right results in a thread-local destructor"); }
+};
+
+void never_return() {
+  for (;;) sleep(1000);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  require(argc == 2, "a way to end");
+  const std::string ending = argv[1];
+  std::atexit(use_at_exit);
+  std::thread([] {
+    thread_local const thread_local_user at_thread_exit;
+    use_parlane("right results on a thread");
+  }).join();
+
+  if (ending == "exit_in_task") {
+    parlane::launch([] { std::exit(0); });
+    never_return();
+  }
+  for (int i = 0; i < 100; ++i) parlane::launch(never_return);
+  if (ending == "exit_in_body") {
+    parlane::parallel_for(0, 4, parlane::options().threads(4).schedule(parlane::schedule::fixed),
+                          [](index_t b, index_t) { b == 0 ? std::exit(0) : never_return(); });
+  }
+  for (int i = 0; i < 100; ++i) parlane::post(never_return);
+  require(ending == "return", "a known way to end");
+}

@@ -1,0 +1,53 @@
+# Hosts that have to be programs of their own. The other files here are in conformance_lib.
+plugin_lib = static_library('plugin', 'plugin.cpp', dependencies: headers_dep, pic: true,
+                            override_options: unoptimised)
+plugin_host = executable('plugin_host', 'plugin_host.cpp', sanitizer_defaults,
+                         dependencies: [dl_dep, threads_dep], override_options: unoptimised)
+exit_host_lib = static_library('exit_host', 'exit_host.cpp', sanitizer_defaults,
+                               dependencies: headers_dep, override_options: unoptimised)
+plugin_exports = meson.current_source_dir() / 'plugin.map'
+
+# ThreadSanitizer cannot see the synchronisation inside the OpenMP and oneTBB runtimes.
+with_runtimes = 'openmp' in backend_needs and 'tbb' in backend_needs and not with_thread_sanitizer
+if with_runtimes
+  runtimes = [backend_needs['openmp'], backend_needs['tbb'], support_headers_dep]
+  runtimes_lib = static_library('runtimes', 'runtimes.cpp', dependencies: runtimes,
+                                override_options: unoptimised)
+endif
+
+foreach name, backend_dep : backend_deps
+  in_suites = {'suite': ['conformance', name], 'timeout': 120}
+
+  if with_runtimes
+    test('runtimes_' + name,
+         executable('runtimes_' + name, link_whole: [runtimes_lib, support_lib],
+                    dependencies: [runtimes, backend_dep]),
+         kwargs: in_suites)
+  endif
+
+  library_objects = backend_libs[name].extract_all_objects(recursive: true)
+  foreach linking, with_parlane : {
+    'shared': {'dependencies': backend_dep},
+    'static': {'dependencies': [core_needs, backend_needs[name]], 'objects': library_objects},
+  }
+    variant = '@0@_@1@'.format(name, linking)
+
+    exit_host = executable('exit_host_' + variant, link_whole: exit_host_lib, kwargs: with_parlane)
+    foreach ending : ['return', 'exit_in_body', 'exit_in_task']
+      test('@0@_@1@'.format(ending, variant), exit_host, args: ending, kwargs: in_suites)
+    endforeach
+
+    plugins = []
+    foreach copy : ['first', 'second']
+      plugins += shared_module('@0@_@1@'.format(copy, variant), link_whole: plugin_lib,
+                               link_args: '-Wl,--version-script=' + plugin_exports,
+                               link_depends: plugin_exports, kwargs: with_parlane)
+    endforeach
+    # In a static build the "shared" plugins have a copy each too.
+    copies = static_only ? 'static' : linking
+    foreach scenario : ['look_around', 'reload', 'outlive', 'nest']
+      test('plugin_@0@_@1@'.format(scenario, variant), plugin_host,
+           args: [scenario, copies, plugins], kwargs: in_suites)
+    endforeach
+  endforeach
+endforeach

@@ -1,0 +1,23 @@
+#pragma once
+
+#if defined(__has_feature)
+#define PARLANE_TEST_HAS_FEATURE(name) __has_feature(name)
+#else
+#define PARLANE_TEST_HAS_FEATURE(name) 0
+#endif
+
+namespace parlane_test {
+
+#if defined(__SANITIZE_THREAD__) || PARLANE_TEST_HAS_FEATURE(thread_sanitizer)
+inline constexpr bool under_thread_sanitizer = true;
+#else
+inline constexpr bool under_thread_sanitizer = false;
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || PARLANE_TEST_HAS_FEATURE(address_sanitizer)
+inline constexpr bool under_address_sanitizer = true;
+#else
+inline constexpr bool under_address_sanitizer = false;
+#endif
+
+}  // namespace parlane_test
