@@ -7,3 +7,6 @@ unoptimised = ['optimization=0']
 subdir('support')
 subdir('conformance')
 subdir('compile_errors')
+subdir('stress')
+subdir('unit')
+subdir('broken')

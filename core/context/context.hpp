@@ -14,56 +14,59 @@ inline constexpr int max_contexts = 16;
 /// One bit per registered context.
 using context_set = std::uint16_t;
 
-inline std::atomic<context_set> registered_contexts{0};
+inline std::atomic<context_set> registered_set{0};
 
+inline context_set registered_contexts() noexcept {
+  // A registration that the user ordered before this call is seen even by a relaxed load.
+  return registered_set.load(std::memory_order_relaxed);
+}
+
+struct registered_hooks;
+
+/// What one context's capture hook returned. It keeps the hooks alive.
 struct context_state {
   alignas(std::max_align_t) unsigned char bytes[detail::context_state_size];
+  registered_hooks* owner;
 };
 
-/// Keeps the hooks that are registered now alive until the matching unpin_contexts().
-context_set pin_contexts() noexcept;
-void unpin_contexts(context_set set) noexcept;
-
-/// Fills one state per member of `set`. If a hook throws, none stays constructed.
-void capture_contexts(context_set set, context_state* states);
-void destroy_contexts(context_set set, context_state* states) noexcept;
+/// Fills one state for each member of `set` that is still registered, and returns their number.
+/// If a hook throws, none stays constructed.
+int capture_contexts(context_set set, context_state* states);
+void destroy_contexts(context_state* states, int count) noexcept;
 
 /// The calling thread's context, for as long as the object lives.
 class context_snapshot {
  public:
   context_snapshot() {
-    // A registration that the user ordered before this loop is seen even by a relaxed load.
-    if (registered_contexts.load(std::memory_order_relaxed) != 0) capture();
+    if (const context_set set = registered_contexts()) count_ = capture_contexts(set, states_);
   }
   context_snapshot(const context_snapshot&) = delete;
   context_snapshot& operator=(const context_snapshot&) = delete;
   ~context_snapshot() {
-    if (set_ == 0) return;
-    destroy_contexts(set_, states_);
-    unpin_contexts(set_);
+    if (count_ != 0) destroy_contexts(states_, count_);
   }
 
-  [[nodiscard]] context_set set() const noexcept { return set_; }
-  [[nodiscard]] const context_state* states() const noexcept { return states_; }
+  [[nodiscard]] int count() const noexcept { return count_; }
+  /// Null if there are none.
+  [[nodiscard]] const context_state* states() const noexcept {
+    return count_ != 0 ? states_ : nullptr;
+  }
 
  private:
-  void capture();
-
-  context_set set_ = 0;
+  int count_ = 0;
   context_state states_[max_contexts];
 };
 
 /// Calls `work(argument)` with the states installed, unless a hook throws first, and restores the
 /// thread's own. Returns the first exception from a hook or from `work`.
-std::exception_ptr run_in_context(context_set set, const context_state* states, void (*work)(void*),
+std::exception_ptr run_in_context(const context_state* states, int count, void (*work)(void*),
                                   void* argument) noexcept;
 
 template <class Work>
-std::exception_ptr run_in_context(context_set set, const context_state* states,
-                                  Work&& work) noexcept {
-  if (set != 0) {
+std::exception_ptr run_in_context(const context_state* states, int count, Work&& work) noexcept {
+  if (count != 0) {
     return run_in_context(
-        set, states, [](void* self) { (*static_cast<decltype(&work)>(self))(); }, &work);
+        states, count, [](void* self) { (*static_cast<decltype(&work)>(self))(); }, &work);
   }
   try {
     work();

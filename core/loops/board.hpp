@@ -33,7 +33,7 @@ struct environment {
   int count = 0;
   /// Chunk i has lane i, and not the seat's number.
   bool fixed = false;
-  context_set contexts = 0;
+  int contexts = 0;
   const context_state* states = nullptr;
   stop_scope* stop = nullptr;
   /// The loop whose threads help this one; null if the backend's do.

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "core/platform/clock.hpp"
 #include "core/platform/cpu.hpp"
+#include "core/tuning.hpp"
 
 namespace parlane::core {
 
@@ -72,13 +74,12 @@ class cost_table {
     return entries[0] = cost{where.key};
   }
 
-  /// Whether a cheap loop may skip the clock, which would cost as much as the loop. Now and then it
-  /// may not, nor once milliseconds have passed, as they do when the loop has turned heavy.
+  /// Whether the rest of a cheap loop may skip timing, which would cost as much as the loop. It
+  /// may if little time has passed since the last such question, so that what has just run cannot
+  /// have been heavy. Now and then it may not, to notice a smaller change.
   bool may_go_untimed(cost& entry) noexcept {
-    const std::uint32_t tick = platform::coarse_tick();
-    const bool recent = tick == last_tick_;
-    last_tick_ = tick;
-    return recent && ++entry.untimed_calls % 32 != 0;
+    const platform::nanos before = std::exchange(last_asked_, platform::now());
+    return last_asked_ - before < tuning::probe_budget && ++entry.untimed_calls % 64 != 0;
   }
 
  private:
@@ -88,7 +89,7 @@ class cost_table {
   set& set_of(site where) noexcept { return sets_[where.key >> 26]; }
 
   set sets_[64] = {};
-  std::uint32_t last_tick_ = 0;
+  platform::nanos last_asked_ = 0;
 };
 
 }  // namespace parlane::core

@@ -71,10 +71,10 @@ void job::execute() {
   table_->conclude();
 }
 
-/// Running an item to time it costs a loop of few heavy items its parallelism, so an unknown loop
-/// is probed only if it has many.
+/// Running an item to time it costs a loop of few heavy items some of its parallelism. So an
+/// unknown loop is probed only if it has many, and a loop of two never is.
 bool job::wants_probe() const noexcept {
-  if (!spec_.adaptive || spec_.stop != nullptr) return false;
+  if (!spec_.adaptive || spec_.stop != nullptr || spec_.units <= 2) return false;
   if (history_.key != 0) return history_.cheap || history_.doubts != 0;
   return spec_.units >= 16U * static_cast<unsigned>(spec_.count);
 }
@@ -154,8 +154,8 @@ void job::open(int seats, int cpus, const lender* source) noexcept {
   environment with;
   with.count = spec_.count;
   with.fixed = spec_.fixed;
-  with.contexts = contexts_.set();
-  with.states = contexts_.set() != 0 ? contexts_.states() : nullptr;
+  with.contexts = contexts_.count();
+  with.states = contexts_.states();
   with.stop = spec_.stop;
   with.parent = parent_;
   with.fp_mode = platform::fp_mode::current();

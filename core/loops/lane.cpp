@@ -61,7 +61,7 @@ void lane::as_guest(Work work) noexcept {
   const at_work_scope at_work(self_);
   const platform::fp_guard fp(with.fp_mode);
   bool called = false;
-  std::exception_ptr error = run_in_context(with.contexts, with.states, [&] {
+  std::exception_ptr error = run_in_context(with.states, with.contexts, [&] {
     called = true;
     work();
   });

@@ -17,11 +17,11 @@ std::uint64_t grain_or_one(index_t grain) noexcept {
 /// before the look at the clock, so that a loop that has turned heavy is still mostly shared.
 std::uint64_t run_untimed(thread_state& self, int count, site where, const work& what) {
   const std::uint64_t n = detail::length(what.begin, what.end);
-  const std::uint64_t head = n >= 64 ? n / 64 * 16 : 0;
+  const std::uint64_t head = n >= 32 ? std::max<std::uint64_t>(n / 128, 1) * 16 : 1;
   std::uint64_t done = head;
   run_inline(self, count, true, nullptr, [&] {
     const index_t middle = detail::advance(what.begin, head);
-    if (head != 0) what.run(what.body, what.begin, middle);
+    what.run(what.body, what.begin, middle);
     cost* entry = self.costs.find(where);
     if (entry == nullptr || !self.costs.may_go_untimed(*entry)) return;
     what.run(what.body, middle, what.end);
@@ -54,7 +54,7 @@ void detail::run_for(index_t begin, index_t end, index_t grain, chunk_fn run, vo
 
   const core::site where(run, n);
   const bool adaptive = grain == no_grain && !fixed;
-  if (adaptive && stop == nullptr && align == 1) {
+  if (adaptive && stop == nullptr && align == 1 && n > 2) {
     const core::cost* known = self.costs.find(where);
     if (known != nullptr && known->cheap) {
       begin = advance(begin, core::run_untimed(self, count, where, {run, body, begin, end, 1}));

@@ -137,7 +137,7 @@ void detail::run_reduce(index_t begin, index_t end, index_t grain, const reduce_
   }
 
   const core::site where(ops.subtree, n);
-  if (adaptive && stop == nullptr) {
+  if (adaptive && stop == nullptr && n > 2) {
     core::cost* known = self.costs.find(where);
     if (known != nullptr && known->cheap && self.costs.may_go_untimed(*known)) {
       return core::run_inline(self, count, true, nullptr, whole);

@@ -62,29 +62,25 @@ void release(task& item) noexcept {
 /// Destroys what a task needs only in order to run.
 void discard_inputs(task& item) noexcept {
   item.ops->destroy_callable(payload_of(item));
-  if (item.contexts == 0) return;
-  destroy_contexts(item.contexts, context_of(item));
-  unpin_contexts(item.contexts);
+  if (item.contexts != 0) destroy_contexts(context_of(item), item.contexts);
 }
 
 task& make_task(const scheduler& tasks, const detail::task_ops& ops, void* source,
                 std::uint32_t state) {
-  const context_set contexts = registered_contexts.load() != 0 ? pin_contexts() : 0;
-  task* item = nullptr;
-  bool captured = false;
+  const context_set contexts = registered_contexts();
+  task* item = ::new (allocate(ops, contexts)) task;
+  item->ops = &ops;
+  if (ops.align > alignof(std::max_align_t)) {
+    item->align_log2 = static_cast<std::uint8_t>(platform::bit_width(ops.align) - 1);
+  }
   try {
-    item = ::new (allocate(ops, contexts)) task;
-    item->ops = &ops;
-    if (ops.align > alignof(std::max_align_t)) {
-      item->align_log2 = static_cast<std::uint8_t>(platform::bit_width(ops.align) - 1);
+    if (contexts != 0) {
+      item->contexts = static_cast<std::uint8_t>(capture_contexts(contexts, context_of(*item)));
     }
-    if (contexts != 0) capture_contexts(contexts, context_of(*item));
-    captured = true;
     ops.construct(payload_of(*item), source);
   } catch (...) {
-    if (captured) destroy_contexts(contexts, context_of(*item));
-    if (item != nullptr) free_task(*item);
-    unpin_contexts(contexts);
+    destroy_contexts(context_of(*item), item->contexts);
+    free_task(*item);
     throw;
   }
   item->run = &run_queued;
@@ -93,7 +89,7 @@ task& make_task(const scheduler& tasks, const detail::task_ops& ops, void* sourc
   item->fp_mode = platform::fp_mode::current();
   item->count = static_cast<std::uint16_t>(this_thread().where.lanes.count);
   item->made_during_exit = tasks.exiting();
-  item->contexts = contexts;
+
   return *item;
 }
 
@@ -153,7 +149,7 @@ void compute_outcome(task& item, thread_state& self) noexcept {
     item.error = std::exchange(before->error, nullptr);
     return;
   }
-  item.error = run_in_context(item.contexts, context_of(item), [&] {
+  item.error = run_in_context(context_of(item), item.contexts, [&] {
     if (before != nullptr && !is_done(*before)) refuse_inherited();
     item.ops->run(payload_of(item), before != nullptr ? payload_of(*before) : nullptr);
     item.has_result = true;

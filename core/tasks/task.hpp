@@ -42,7 +42,7 @@ struct detail::task : core::errand {
   // What the task inherits from its launcher.
   platform::fp_mode fp_mode{};
   std::uint16_t count = 0;
-  core::context_set contexts = 0;
+  std::uint8_t contexts = 0;
 
   bool made_during_exit = false;
   /// Written like `error`.
