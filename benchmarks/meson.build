@@ -20,7 +20,8 @@ bench_rows = static_library('rows',
   'harness/machine.cpp', 'harness/main.cpp', 'harness/measure.cpp',
   'workloads/loops.cpp', 'workloads/numeric.cpp', 'workloads/row.cpp',
   'workloads/simple_loops.cpp', 'workloads/sweeps.cpp', 'workloads/tasks.cpp',
-  dependencies: [bench_headers, benchmark_dep, threads_dep, cpp.find_library('dl', required: false)],
+  dependencies: [bench_headers, benchmark_dep, threads_dep,
+                 cpp.find_library('dl', required: false)],
   link_with: bench_kernels,
   kwargs: bench_kwargs)
 bench_rows_dep = declare_dependency(link_with: bench_rows, dependencies: bench_headers)
@@ -95,6 +96,7 @@ foreach name, runtime : bench_runtimes
   bench_programs += executable('bench-' + name, kwargs: runtime + bench_kwargs)
 endforeach
 
-if build_tests
+# The tests preload an allocator and swap shared libraries.
+if build_tests and get_option('b_sanitize') == 'none' and get_option('default_library') != 'static'
   subdir('tests')
 endif

@@ -54,7 +54,8 @@ def _draw_bars(axes: Any, run: Run, row: Row, figure: str) -> None:
             end = min(each.high, 1.1 * longest)
             axes.plot([each.low, end], [position, position], color="black", linewidth=0.8)
         cut = "... " if each.median > longest else ""
-        axes.text(end, position, f" {cut}{number(each.median)}", va="center", fontsize=8)
+        axes.text(end + 0.04 * longest, position, cut + number(each.median), va="center",
+                  fontsize=8)
     axes.set_xlim(0, 1.35 * longest or 1)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.set_xticks([])

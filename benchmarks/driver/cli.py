@@ -10,7 +10,7 @@ from typing import Sequence
 
 from . import Failure, diff, results, table, targets
 from .build import Build, require_packages
-from .conditions import describe_machine, show_variables, tuning_variables
+from .conditions import OtherLoad, describe_machine, show_variables, tuning_variables
 from .options import parse
 from .program import time_program
 from .results import Column, Run
@@ -63,8 +63,10 @@ def _measure_program(options: Namespace) -> Run:
     if options.threads:
         variables["PARLANE_NUM_THREADS"] = str(options.threads)
 
+    load = OtherLoad()
     row = time_program(options.command, libraries, variables, options.rounds)
-    context = describe_machine(build) | {"program": row.about, "rounds": str(options.rounds)}
+    context = load.describe() | describe_machine(build) | {
+        "program": row.about, "rounds": str(options.rounds)}
     if in_force := tuning_variables(os.environ) | variables:
         context["environment"] = show_variables(in_force)
     columns = [Column(name, "backend", f"parlane, {name} backend") for name in libraries]

@@ -5,6 +5,7 @@ import platform
 import re
 import signal
 import subprocess
+import time
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Mapping, Sequence, TypeVar
@@ -37,6 +38,29 @@ def describe_exit(status: int) -> str:
     if status < 0:
         return f"was ended by signal {-status} ({signal.strsignal(-status)})"
     return f"exited with status {status}"
+
+
+class OtherLoad:
+    """Notices other processes that use our CPUs, from its creation on."""
+
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+        self._before = self._cpu_seconds()
+
+    def describe(self) -> dict[str, str]:
+        seconds = time.monotonic() - self._start
+        # The kernel counts in ticks, which are too coarse for a run of a moment.
+        cpus = (self._cpu_seconds() - self._before) / max(seconds, 2)
+        if cpus < 0.2:
+            return {}
+        return {"WARNING": f"other processes kept {cpus:.1f} CPUs busy, which distorts the times"}
+
+    @staticmethod
+    def _cpu_seconds() -> float:
+        usable = {f"cpu{number}" for number in os.sched_getaffinity(0)}
+        lines = map(str.split, Path("/proc/stat").read_text().splitlines())
+        user_nice_and_system = sum(sum(map(int, line[1:4])) for line in lines if line[0] in usable)
+        return user_nice_and_system / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
 
 
 def describe_machine(build: Build) -> dict[str, str]:

@@ -65,7 +65,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--runtimes", type=_patterns, action="extend", metavar="LIST",
         help="the same for runtimes; the groups are 'backends' and 'peers'")
     add("--slow", action="store_true", help="include the rows that take seconds per operation")
-    add("--rounds", type=_number(int, 1, 1000), default=7, metavar="N", help="default: 7")
+    add("--rounds", type=_number(int, 1, 1000), metavar="N",
+        help="default: 7, or 5 with --quick")
     add("--time", type=_number(float, 0.1, 60000), default=10, metavar="MS",
         help="the least time for each row, runtime and round (default: 10)")
     add("--threads", type=_number(int, 1, 1024), metavar="N", help="default: the usable CPUs")
@@ -121,5 +122,6 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         options.runtimes = list(_QUICK_RUNTIMES) if options.quick else ["*"]
         if options.libtorch:
             options.runtimes.append("aten")
+    options.rounds = options.rounds or (5 if options.quick else 7)
     options.rows = options.rows or (_QUICK_ROWS if options.quick else ["*"])
     return options

@@ -131,6 +131,9 @@ def _check_consistency(run: Run) -> None:
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f"it has two {what}s named {name!r}")
+    for column in run.runtimes:
+        if column.kind not in ("serial", "backend", "peer"):
+            raise ValueError(f"runtime {column.name!r} has an unknown kind {column.kind!r}")
     for row in run.rows:
         for runtime, figures in row.results.items():
             if runtime not in run.names():

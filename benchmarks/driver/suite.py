@@ -8,8 +8,8 @@ from typing import Any, Optional, Sequence
 
 from . import Failure
 from .build import Build
-from .conditions import (describe_exit, describe_machine, order_in_round, show_variables,
-                         tuning_variables)
+from .conditions import (OtherLoad, describe_exit, describe_machine, order_in_round,
+                         show_variables, tuning_variables)
 from .latency import under_one_latency
 from .progress import Progress
 from .results import CPU, ROUND_TRIP, TIME, Column, Row, Run
@@ -79,6 +79,7 @@ class Suite:
         for plan in plans:
             batches.setdefault(plan.process, []).append(plan)
         progress = Progress(rounds)
+        load = OtherLoad()
         for number in range(rounds):
             progress.start_round()
             for name, batch in batches.items():
@@ -88,7 +89,7 @@ class Suite:
                     self._run_batch(due, number, options, time_ms)
         progress.finish()
 
-        context = describe_machine(self._build) | {
+        context = load.describe() | describe_machine(self._build) | {
             "threads": str(self.threads), "rounds": f"{rounds} of {time_ms:g} ms"}
         if self._variables:
             context["environment"] = show_variables(self._variables)

@@ -4,7 +4,7 @@ from statistics import median
 from typing import Optional, Sequence
 
 from .results import CPU, P99, ROUND_TRIP, TIME, Row, Run
-from .stats import ratio, spread
+from .stats import spread
 
 Grid = list[list[str]]
 
@@ -67,7 +67,7 @@ def row_lines(run: Run, row: Row) -> Grid:
             return "FAILED" if runtime in row.failures else ""
         text = "*" * (runtime == best) + number(median(times) / scale)
         if runtime != "serial" and row.values("serial"):
-            text += f" {ratio(row.values('serial'), times).median:.2f}x"
+            text += f" {median(row.values('serial')) / median(times):.2f}x"
         return text
 
     def detail_cell(runtime: str) -> str:

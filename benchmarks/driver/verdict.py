@@ -1,6 +1,6 @@
 """Which backend suits this machine."""
 
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 from .results import Run
 from .stats import ENOUGH_ROUNDS, RESOLUTION, ratio
@@ -27,7 +27,8 @@ def verdict(run: Run) -> str:
         subject = "this machine"
         basis = f" (geometric mean of {len(rows)} rows)" if len(rows) > 1 else f" ({rows[0].name})"
 
-    best, *others = sorted(backends, key=lambda backend: median(scores[backend]))
+    best, *others = sorted(backends, key=lambda backend: max(
+        ratio(scores[backend], scores[other]).median for other in backends))
     ratios = {other: ratio(scores[other], scores[best]) for other in others}
     times = " and ".join(f"{other} takes {ratios[other].median:.2f}x" for other in others)
     evidence = f"{times} the time of {best}{basis}."

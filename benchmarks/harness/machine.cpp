@@ -105,7 +105,9 @@ void place_threads(const std::function<void()>& work) {
   for (auto& [seconds, thread] : threads) seconds -= thread_cpu_seconds(thread);
   std::sort(threads.begin() + 1, threads.end());
 
-  const std::vector<int> cpus = usable_cpus();
+  // The caller stays where it is, since another process may be using the first CPU.
+  std::vector<int> cpus = usable_cpus();
+  std::rotate(cpus.begin(), std::find(cpus.begin(), cpus.end(), sched_getcpu()), cpus.end());
   for (std::size_t i = 0; i < threads.size(); ++i) {
     confine(threads[i].second, {cpus[i % cpus.size()]});
   }

@@ -20,7 +20,6 @@ class prepared_row {
     const stopwatch watch;
     warm_up(1e-3);
     long_operation_ = watch.seconds() > 0.1 && operations_ == 1;
-    if (!long_operation_) place_threads([this] { warm_up(1e-3); });
   }
 
   [[nodiscard]] bool is(const row& other) const { return &row_ == &other; }
@@ -30,8 +29,7 @@ class prepared_row {
       while (state.KeepRunning()) {
       }
     } else {
-      // The last check has let the helpers fall asleep, and has moved the data to this CPU.
-      if (!long_operation_) warm_up(0.3e-3);
+      if (!long_operation_) rewarm();
       const double cpu_before = process_cpu_seconds();
       if (row_.samples > 0) {
         time_each(state);
@@ -58,6 +56,12 @@ class prepared_row {
       run(times);
       times += divide_up(times, 2);
     } while (watch.seconds() < seconds);
+  }
+
+  /// The last check has let the helpers fall asleep, and has moved the data to this CPU.
+  void rewarm() {
+    const auto work = [this] { warm_up(0.2e-3); };
+    row_.placed ? place_threads(work) : work();
   }
 
   void time_each(benchmark::State& state) {

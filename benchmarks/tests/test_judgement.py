@@ -3,9 +3,10 @@
 import math
 import unittest
 from typing import Optional
+from unittest import mock
 
 from driver import Failure, diff, targets
-from driver.conditions import order_in_round
+from driver.conditions import OtherLoad, order_in_round
 from driver.latency import under_one_latency
 from driver.results import CPU, Row
 from driver.stats import Estimate, estimate, ratio, spread
@@ -36,6 +37,14 @@ class Rounds(unittest.TestCase):
         orders = {"".join(order_in_round("abcde", number)) for number in range(5)}
         self.assertEqual(len(orders), 5)
         self.assertEqual({"".join(sorted(order)) for order in orders}, {"abcde"})
+
+    def test_other_processes_are_reported_only_if_they_were_busy(self) -> None:
+        for cpu_seconds, expected in [(1, ""), (15, "kept 1.5 CPUs busy")]:
+            with mock.patch.object(OtherLoad, "_cpu_seconds", side_effect=[0, cpu_seconds]), \
+                    mock.patch("time.monotonic", side_effect=[0, 10]):
+                warning = OtherLoad().describe().get("WARNING", "")
+            self.assertEqual(bool(warning), bool(expected))
+            self.assertIn(expected, warning)
 
     def attempts_kept(self, trips: list[float], failing: str = "") -> dict[str, int]:
         """Which attempt is kept for each key, if the round trip is trips[n] after n attempts."""

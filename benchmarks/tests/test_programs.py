@@ -16,6 +16,13 @@ BUILD = Path(os.environ.get("BENCH_BUILD_DIR", ""))
 
 @unittest.skipUnless("BENCH_BUILD_DIR" in os.environ, "Meson names the build folder")
 class Programs(CaseWithFolder):
+    def setUp(self) -> None:
+        super().setUp()
+        # Meson puts every backend's folder there, so that one of them would serve all programs.
+        environment = mock.patch.dict(os.environ, {"LD_LIBRARY_PATH": ""})
+        environment.start()
+        self.addCleanup(environment.stop)
+
     def compare(self, *arguments: object) -> Answer:
         return compare("--no-build", "--build-dir", BUILD, "--save", self.folder / "run.json",
                        "--rounds", 1, *arguments)

@@ -61,6 +61,8 @@ class SavedRuns(CaseWithFolder):
     def test_damage_is_located(self) -> None:
         self.edit(lambda document: document["rows"][1].pop("group"))
         self.assert_refused("rows[1].group is missing")
+        self.edit(lambda document: document["runtimes"][1].update(kind="Backend"))
+        self.assert_refused("unknown kind 'Backend'")
         self.edit(lambda document: document["runtimes"].pop())
         self.assert_refused("unlisted runtime 'tbb'")
         for times, message in [(["5"], 'rows[0].results.tbb.time_us[0] should be a number'),

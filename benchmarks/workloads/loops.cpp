@@ -218,9 +218,10 @@ void add_load_rows(catalog& rows) {
   crowded.time_scale = many_slices;
   rows.add<beside_neighbour>(group, "neighbour", "50 us loops beside a busy process", loop_us)
       .time_scale = many_slices;
-  rows.add<many_callers>(group, "callers", "50 us loops from 2 callers per CPU", 2 * threads,
-                         loop_us)
-      .time_scale = many_slices;
+  row& callers = rows.add<many_callers>(group, "callers", "50 us loops from 2 callers per CPU",
+                                        2 * threads, loop_us);
+  callers.time_scale = many_slices;
+  callers.placed = false;
 }
 
 }  // namespace bench

@@ -54,6 +54,9 @@ struct row {
   double time_scale = 1;
   /// If above 0, operations are timed one by one: this many for each millisecond asked for.
   double samples = 0;
+  /// Whether threads are spread over the CPUs before timing. With several callers that could pin
+  /// one beside its own helper.
+  bool placed = true;
   row_kind kind = row_kind::plain;
 };
 

@@ -64,7 +64,7 @@ class memory_use : public task_bursts {
       : task_bursts(given, 1000),
         loop_(given, 10),
         allocations_(reinterpret_cast<counter>(dlsym(RTLD_DEFAULT, "bench_allocations"))) {
-    if (allocations_ == nullptr) throw std::runtime_error("the allocation counter is not loaded");
+    if (!counter_works()) throw std::runtime_error("the allocation counter is not in force");
   }
 
   bool correct(index_t /*operations*/) override {
@@ -82,6 +82,15 @@ class memory_use : public task_bursts {
  private:
   using counter = long (*)();
   static constexpr index_t repeats = 2000;
+
+  /// A counter that saw nothing would meet every target.
+  [[nodiscard]] bool counter_works() const {
+    if (allocations_ == nullptr) return false;
+    const long before = allocations_();
+    void* volatile probe = ::operator new(1);
+    ::operator delete(probe);
+    return allocations_() == before + 1;
+  }
 
   double allocations_per_operation(workload& work) const {
     work.run(repeats);
