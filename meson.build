@@ -27,15 +27,12 @@ subdir('backends')
 parlane_dep = backend_deps[selected_backend]
 meson.override_dependency('parlane', parlane_dep)
 
-import('pkgconfig').generate(backend_libs[selected_backend],
-  name: 'parlane',
-  description: 'The threading layer of numeric libraries (@0@ backend)'.format(selected_backend),
-  libraries: threads_dep,
-  variables: {'backend': selected_backend},
-)
+subdir('include/compat')
+subdir('packaging')
 
 if build_tests
   subdir('tests')
+  subdir('docs/examples')
 endif
 if build_benchmarks
   subdir('benchmarks')

@@ -7,6 +7,7 @@ core_sources = files(
   'loops/lane.cpp',
   'loops/parallel_for.cpp',
   'loops/parallel_reduce.cpp',
+  'loops/planner.cpp',
   'loops/stop.cpp',
   'platform/cgroup.cpp',
   'platform/clock.cpp',
@@ -23,12 +24,17 @@ core_sources = files(
   'tasks/task.cpp',
   'tasks/unhandled.cpp',
 )
+subdir('algorithms')
+subdir('c_api')
+subdir('concurrent')
+subdir('streams')
+subdir('trace')
 
 core_include = include_directories('..')
 core_needs = [headers_dep, cpp.find_library('dl', required: false)]
 
 # Core needs exceptions, whatever the project that embeds it is built with.
-core_args = cpp.get_supported_arguments('-fexceptions', '-frtti')
+core_args = cpp.get_supported_arguments('-fexceptions', '-frtti', '-fno-plt')
 if on_windows and not static_only
   core_args += '-DPARLANE_API=__declspec(dllexport)'
 endif

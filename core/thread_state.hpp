@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <parlane/detail/inline_loop.hpp>
+#include <parlane/detail/task.hpp>
 
 #include "core/loops/cost_table.hpp"
 
@@ -23,7 +24,8 @@ struct position {
 /// Needs no constructor or destructor, so it is usable for the whole life of a thread.
 struct thread_state {
   position where;
-  bool in_task = false;
+  /// The innermost task that the thread is running.
+  const detail::task* task = nullptr;
   /// On a worker, its record's flag that tells release_threads() that it runs a user's code.
   std::atomic<bool>* at_work = nullptr;
   int keep_awake_guards = 0;

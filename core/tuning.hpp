@@ -24,8 +24,19 @@ inline constexpr nanos linger = 5 * microsecond;
 /// How long a lane that has finished its home waits before it looks at other lanes. Looking slows
 /// them, and taking work from one that is about to finish costs more than it gains.
 inline constexpr nanos patience = 1 * microsecond;
-/// How long a loop must have run before threads beyond the number of CPUs join it.
+/// How long a loop must have run before threads beyond the number of CPUs join it. The delay grows
+/// to the second while short loops keep coming, since each check interrupts one of them.
 inline constexpr nanos reserve_delay = 500 * microsecond;
+inline constexpr nanos longest_reserve_delay = 4 * millisecond;
+/// A lone loop wakes nobody if it has less work than this many times what a wake-up costs the
+/// caller, up to the bound. It would be over before the helper arrived.
+inline constexpr nanos wake_payoff = 5;
+inline constexpr nanos longest_unshared = 200 * microsecond;
+/// In case such a loop blocks, the first worker starts its sleep with this many timed dozes.
+inline constexpr nanos doze = 16 * millisecond;
+inline constexpr int dozes = 8;
+/// A worker that has drained a stream of tasks waits this long, so that the next ones form a batch.
+inline constexpr nanos batching_pause = 2 * microsecond;
 
 // Cutting.
 
@@ -38,7 +49,7 @@ inline constexpr nanos hesitation = 2 * microsecond;
 inline constexpr nanos probe_budget = 20 * microsecond;
 /// A lane with W of work claims it in sqrt(W / this) chunks, which weighs the cost of a claim
 /// against the imbalance that the last chunk leaves.
-inline constexpr nanos chunk_scale = 200;
+inline constexpr nanos chunk_scale = 500;
 inline constexpr std::uint32_t fewest_chunks = 2;
 inline constexpr std::uint32_t most_chunks = 64;
 /// Lanes with at least this much work time their chunks, to notice heavy items.
@@ -47,6 +58,8 @@ inline constexpr nanos shortest_timed_chunk = 1 * microsecond;
 /// The aim for a chunk of a loop that can be stopped, and the pause between polls while waiting.
 inline constexpr nanos stoppable_chunk = 100 * microsecond;
 inline constexpr nanos poll_interval = 1 * millisecond;
+/// A wait at the end of a loop that is no longer than a report takes to arrive.
+inline constexpr nanos report_latency = 150;
 /// The most that the caller's home grows to make up for starting before its helpers.
 inline constexpr nanos longest_lead = 1 * microsecond;
 

@@ -30,7 +30,12 @@ bool wants_thread_back(platform::nanos /*stayed*/) noexcept {
   return pool == nullptr || pool->needs_workers();
 }
 
-constexpr core::lender lender{&summon, &wants_thread_back};
+bool check_later(core::errand& check) noexcept {
+  core::pool* pool = workers.find();
+  return pool != nullptr && pool->leave_for_dozer(check);
+}
+
+constexpr core::lender lender{&summon, &wants_thread_back, &check_later};
 
 }  // namespace
 

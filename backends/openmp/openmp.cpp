@@ -2,12 +2,14 @@
 // host's.
 #include <omp.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csetjmp>
 
 #include "backends/backend.hpp"
 #include "core/loops/job.hpp"
 #include "core/platform/process.hpp"
+#include "core/platform/thread.hpp"
 
 #define PARLANE_TEXT(x) #x
 #define PARLANE_NUMBER(x) PARLANE_TEXT(x)
@@ -46,8 +48,9 @@ void run_team(core::job& job) noexcept {
 const char* const name = "openmp";
 
 description describe() noexcept {
-  // The runtime knows the CPUs from before OMP_PROC_BIND narrowed the main thread's mask.
-  return {"OpenMP " PARLANE_NUMBER(_OPENMP), omp_get_num_procs(),
+  // The runtime knows the CPUs from before OMP_PROC_BIND narrowed the main thread's mask. Without
+  // binding it looks at the calling thread, which the host may have pinned.
+  return {"OpenMP " PARLANE_NUMBER(_OPENMP), std::max(omp_get_num_procs(), platform::usable_cpus()),
           forked() ? "loops are serial after fork" : nullptr};
 }
 

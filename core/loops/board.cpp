@@ -4,7 +4,7 @@
 
 #include "core/loops/helper.hpp"
 #include "core/platform/futex.hpp"
-#include "core/platform/process.hpp"
+
 #include "core/settings/settings.hpp"
 
 namespace parlane::core {
@@ -38,11 +38,19 @@ board::board(int seats, bool nested)
     seats_at_[index].table = this;
     seats_at_[index].index = index;
   }
+  watch_.table = this;
+  watch_.run = [](errand& self) noexcept {
+    auto& watch = static_cast<seat&>(self);
+    watch.taken.store(false);
+    if (watch.table->is_open()) watch.table->widen();
+  };
 }
 
 void board::open(const work& what, const environment& with, const plan& how, span own,
                  const lender* source) noexcept {
   constexpr auto unordered = std::memory_order_relaxed;  // Published by the two stores at the end.
+  platform::prefetch_for_write(&gate_);
+  platform::prefetch_for_write(&notice_);
   const call loop(++callers.epoch, how.layout.homes);
   if (!(with_ == with)) with_ = with;
   update(seats_, how.seats);
@@ -74,10 +82,16 @@ int board::reach() const noexcept {
   return std::min({called, seats(), is_overdue() ? called : cpu_count() + 1});
 }
 
+bool board::watch_later(const lender& source) noexcept {
+  if (watch_.taken.exchange(true) || source.check_later(watch_)) return true;
+  watch_.taken.store(false);
+  return false;
+}
+
 void board::summon(int index) noexcept {
   const lender* from = source();
   seat& place = seats_at_[index];
-  if (from == nullptr || born != platform::generation() || place.taken.exchange(true)) return;
+  if (from == nullptr || is_orphaned() || place.taken.exchange(true)) return;
   on_step(step::summon);
   if (!from->summon(place, index, std::max(seats(), index + 1))) place.taken.store(false);
 }

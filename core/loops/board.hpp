@@ -14,6 +14,7 @@
 #include "core/loops/scratch.hpp"
 #include "core/loops/slot.hpp"
 #include "core/platform/fp_state.hpp"
+#include "core/platform/process.hpp"
 
 namespace parlane::core {
 
@@ -105,6 +106,8 @@ class board {
   // Anyone.
 
   [[nodiscard]] bool is_open() const noexcept { return (gate_.load() & ~caller_sleeps) != 0; }
+  /// Whether this is a forked child, and the board's other threads are gone.
+  [[nodiscard]] bool is_orphaned() const noexcept { return born != platform::generation(); }
   [[nodiscard]] news latest() const noexcept { return {notice_.call.load(), bell_.load()}; }
   [[nodiscard]] std::uint32_t bell() const noexcept { return bell_.load(); }
   /// These describe the latest loop, so they fit `loop` only if a claim in `loop` then succeeds.
@@ -135,6 +138,10 @@ class board {
   void widen() noexcept;
   /// Calls the seats beyond the number of CPUs too.
   void declare_overdue() noexcept;
+  /// Arranges for a loop that called nobody to be widened if it is still open after a while.
+  /// Returns false if `source` cannot do that for nothing.
+  bool watch_later(const lender& source) noexcept;
+  [[nodiscard]] bool is_watched() const noexcept { return watch_.taken.load(); }
   void summon(int index) noexcept;
   /// Summons the seats that `index` answers for. With `deep`, also those below a seat that is
   /// taken, whose occupant may be too busy to hear the bell.
@@ -178,6 +185,10 @@ class board {
     epoch_t epoch = 0;
     /// Whether the last loop's caller had to take a home that no helper came for.
     bool helpers_absent = false;
+    /// When the last loop ended, and how long the summons took the last time threads were asleep.
+    platform::nanos last_end = 0;
+    platform::nanos wake_cost = 0;
+    unsigned unshared_loops = 0;
     core::scratch scratch;
   } callers;
 
@@ -221,6 +232,9 @@ class board {
   std::atomic<bool> hungry_{true};
   std::atomic<bool> wide_{false};
   std::atomic<bool> overdue_{false};
+
+  /// The errand of watch_later(). It is taken until it has run.
+  seat watch_;
 
   /// Units not reported plus holds; the loop ends at 0. Written by lanes and tallies as they
   /// finish.

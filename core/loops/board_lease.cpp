@@ -16,7 +16,7 @@ per_process<board_store> store;
 
 bool try_take(board* table, int seats, bool nested) noexcept {
   return table != nullptr && table->capacity >= seats && table->for_nested_loops == nested &&
-         table->born == platform::generation() && !table->callers.in_use.load() &&
+         !table->is_orphaned() && !table->callers.in_use.load() &&
          !table->callers.in_use.exchange(true);
 }
 

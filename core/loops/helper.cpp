@@ -23,7 +23,8 @@ class helper {
       if (seat_ >= table_.reach()) return seen;
 
       if (is_reserve_ && !table_.is_overdue()) {
-        platform::nap(tuning::reserve_delay);
+        platform::nap(nap_);
+        nap_ = std::min(2 * nap_, tuning::longest_reserve_delay);
         if (outlasted(seen.call)) {
           table_.declare_overdue();
         } else if (table_.latest() == seen || is_recalled()) {
@@ -53,7 +54,7 @@ class helper {
   bool help(news seen) noexcept {
     const bool worked = lane_.run_home(seen.call);
     if (worked && !is_recalled() && await_news(seen, tuning::patience)) return true;
-    while (lane_.scavenge()) {
+    while (lane_.scavenge(seen.call)) {
     }
     return !is_reserve_ && !is_recalled() && await_news(seen, linger());
   }
@@ -83,6 +84,7 @@ class helper {
   /// A seat beyond the number of CPUs, whose thread would only take a CPU from another lane.
   bool is_reserve_;
   platform::nanos arrived_ = platform::now();
+  platform::nanos nap_ = tuning::reserve_delay;
   bool recalled_ = false;
 };
 
@@ -112,7 +114,7 @@ void help_once(board& table, int seat) noexcept {
     for (spinner timer; table.is_open() && timer.spin(tuning::patience);) {
     }
   }
-  while (own.scavenge()) {
+  while (own.scavenge(loop)) {
   }
   platform::exit_if_forked_since(table.born);
 }

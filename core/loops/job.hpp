@@ -1,22 +1,10 @@
 #pragma once
 
 #include "core/loops/board_lease.hpp"
-#include "core/loops/cost_table.hpp"
 #include "core/loops/lender.hpp"
+#include "core/loops/planner.hpp"
 
 namespace parlane::core {
-
-/// A loop that did not take the inline path, as parallel_for or parallel_reduce describes it.
-struct loop_spec {
-  work what;
-  std::uint32_t units;
-  int count;
-  bool fixed;
-  /// The user gave no grain, so the loop may stay on the caller if it is cheap.
-  bool adaptive;
-  stop_scope* stop;
-  site where;
-};
 
 /// One loop, from its caller's side. It lives on the caller's stack, and helpers never touch it
 /// except through help().
@@ -31,7 +19,9 @@ class job {
   scratch& workspace() { return table().callers.scratch; }
 
   /// Whether a body forked, and this is the child, where the loop can never end.
-  [[nodiscard]] bool is_orphaned() const noexcept { return orphaned_; }
+  [[nodiscard]] bool is_orphaned() const noexcept {
+    return table_ != nullptr && table_->is_orphaned() && table_->is_open();
+  }
 
   // For backend::lend(), which calls either run(), or open() and then lead().
 
@@ -42,7 +32,7 @@ class job {
   void run(int seats, const lender& source) noexcept;
 
   /// Opens the loop for a team of up to `seats` threads that come by themselves.
-  void open(int seats) noexcept { open(seats, seats, nullptr); }
+  void open(int seats) noexcept;
   /// The caller's part. Returns when the loop has ended, whether or not any helper came.
   void lead() noexcept;
   /// The part of a team's other threads, each with a different seat from 1 to `seats - 1`.
@@ -50,13 +40,10 @@ class job {
 
  private:
   board& table() { return lease_.get(spec_.count, parent_ != nullptr); }
-  [[nodiscard]] bool wants_probe() const noexcept;
-  bool probe();
   void run_nested() noexcept;
-  [[nodiscard]] plan make_plan(int seats, int cpus) const noexcept;
-  void open(int seats, int cpus, const lender* source) noexcept;
-  void wait(platform::nanos since) noexcept;
-  void adjust_lead(cost& entry, platform::nanos waited) const noexcept;
+  bool run_unshared(int seats, const lender& source) noexcept;
+  void open(const plan& how, const lender* source) noexcept;
+  void wait(call loop) noexcept;
 
   thread_state& self_;
   const loop_spec& spec_;
@@ -65,15 +52,11 @@ class job {
   int parent_seat_;
   board_lease lease_;
   board* table_ = nullptr;
-  /// The site's history when the loop began. Its key is 0 if there was none.
-  cost history_;
-  /// What the caller ran before it opened the loop.
-  std::uint32_t probed_units_ = 0;
-  platform::nanos probed_time_ = 0;
+  planner planner_;
   plan plan_{};
-  call call_;
   span first_;
-  bool orphaned_ = false;
+  /// How long the caller works before it calls all seats.
+  platform::nanos allowance_ = platform::forever;
   context_snapshot contexts_;
 };
 

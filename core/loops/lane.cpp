@@ -38,15 +38,18 @@ void lane::run_chunk(span units) noexcept {
   }
 }
 
-std::uint32_t lane::drain(call loop, span first, pacer& pace) noexcept {
+std::uint32_t lane::drain(call loop, span first, pacer& pace, platform::nanos allowance) noexcept {
   slot& own = table_.slot_at(seat_);
   const auto cut = [&](span left) { return table_.is_halted() ? left.last : pace.cut(left); };
   std::uint32_t done = 0;
   pace.start_clock();
   for (span chunk = first; !chunk.empty(); chunk = own.take_front(loop.epoch(), cut)) {
     run_chunk(chunk);
+    // The body forked, and it may live on the stack of a thread that this process lacks.
+    if (seat_ != 0 && table_.is_orphaned()) table_.skip();
     pace.finished(chunk.size());
     done += chunk.size();
+    if (pace.spent() > allowance) table_.widen();
   }
   return done;
 }
@@ -104,12 +107,13 @@ bool lane::sees_work() const noexcept {
   return false;
 }
 
-bool lane::scavenge() noexcept {
+bool lane::scavenge(call loop) noexcept {
   table_.note_hunger();
   if (!sees_work()) return false;
   if (seat_ == 0) return scavenge_held();
   if (!table_.hold()) return false;
-  const bool worked = seat_ < table_.seats() && scavenge_held();
+  // A helper has duties when it first meets a loop, so it must not slip into the next from here.
+  const bool worked = table_.held_call() == loop && seat_ < table_.seats() && scavenge_held();
   table_.let_go();
   return worked;
 }
@@ -157,7 +161,7 @@ span lane::steal(call loop, const home_layout& layout) noexcept {
 
 bool lane::help_children() noexcept {
   const int seats = table_.seats();
-  for (int rank = 1; rank < seats && table_.is_wide(); ++rank) {
+  for (int rank = 1; rank < seats && table_.is_wide() && !table_.is_orphaned(); ++rank) {
     const int owner = neighbour(rank, seats);
     board* child = table_.slot_at(owner).child.load();
     if (child != nullptr && help_child(*child, owner)) return true;

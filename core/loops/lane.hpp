@@ -12,15 +12,16 @@ class lane {
       : self_(self), table_(table), seat_(seat) {}
 
   /// For the caller: runs `first`, which it has claimed, and then what is in its slot. Returns the
-  /// number of units, which it has yet to report.
-  std::uint32_t drain(call loop, span first, pacer& pace) noexcept;
+  /// number of units, which it has yet to report. Widens the loop once it has taken `allowance`.
+  std::uint32_t drain(call loop, span first, pacer& pace,
+                      platform::nanos allowance = platform::forever) noexcept;
 
   /// For a helper: runs and reports its home in `loop`. Returns false if there is none left.
   bool run_home(call loop) noexcept;
 
-  /// Runs what it can take from other lanes and from nested loops. Returns false if that was
-  /// nothing, in which case the board's bell will change when there is more.
-  bool scavenge() noexcept;
+  /// Runs what it can take from other lanes of `loop` and from loops nested in it. Returns false if
+  /// that was nothing, in which case the board's news will change when there is more.
+  bool scavenge(call loop) noexcept;
 
   /// Whether there is anything that scavenge() might take.
   [[nodiscard]] bool sees_work() const noexcept;

@@ -14,6 +14,10 @@ struct lender {
 
   /// Whether a thread that is between loops, `stayed` after it took its ticket, has other work.
   bool (*wants_thread_back)(platform::nanos stayed) noexcept;
+
+  /// May be null. If its threads are asleep and one will wake by itself within some tens of
+  /// milliseconds, has that one run `check` once. Otherwise returns false.
+  bool (*check_later)(errand& check) noexcept = nullptr;
 };
 
 }  // namespace parlane::core

@@ -65,6 +65,9 @@ class pacer {
         std::clamp<platform::nanos>(units * tuning::shortest_timed_chunk / took, 1, size_));
   }
 
+  /// The time in chunks so far; 0 unless the pace is timed.
+  [[nodiscard]] platform::nanos spent() const noexcept { return spent_; }
+
  private:
   [[nodiscard]] bool is_timed() const noexcept { return kind_ >= pace::timed; }
 

@@ -78,13 +78,13 @@ int detail::count_chunks(index_t begin, index_t end, const loop_options& opts) {
                               .units);
 }
 
-detail::lane_state* detail::enter_inline(lane_state* saved) noexcept {
+detail::inline_entry detail::enter_inline() noexcept {
   lane_state& lanes = core::this_thread().where.lanes;
-  *saved = lanes;
-  lanes.lane = 0;
+  const lane_state saved = lanes;
   // Deciding a default reads files, so one that is still undecided stays so.
-  if (lanes.count == 0) lanes.count = core::default_count_if_known.load(std::memory_order_relaxed);
-  return &lanes;
+  const int default_count = core::default_count_if_known.load(std::memory_order_relaxed);
+  lanes = {0, saved.count != 0 ? saved.count : default_count};
+  return {&lanes, saved};
 }
 
 int get_thread_num() noexcept { return core::this_thread().where.lanes.lane; }

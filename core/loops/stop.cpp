@@ -9,11 +9,17 @@ namespace parlane::core {
 bool stop_scope::requested(const thread_state& self, platform::nanos pause) {
   for (stop_scope* scope = this; scope != nullptr; scope = scope->outer_) {
     if (scope->fired_.load()) return true;
-    if ((scope->opts_->stop && scope->opts_->stop()) ||
-        (scope->caller_ == &self && scope->poll(pause))) {
+    try {
+      if (!(scope->opts_->stop && scope->opts_->stop()) &&
+          !(scope->caller_ == &self && scope->poll(pause))) {
+        continue;
+      }
+    } catch (...) {
       scope->fired_.store(true);
-      return true;
+      throw;
     }
+    scope->fired_.store(true);
+    return true;
   }
   return false;
 }

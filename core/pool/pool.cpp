@@ -1,5 +1,6 @@
 #include "core/pool/pool.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -19,6 +20,8 @@ errand busy;
 errand spinning;
 errand asleep;
 errand ended;
+// `left_` holds this while the first worker dozes and nothing has been left for it.
+errand dozing;
 
 std::atomic<int> start_error{0};
 
@@ -49,6 +52,8 @@ struct alignas(platform::cache_line) pool::worker {
   int index = 0;
   /// Written by the worker: whether it runs a user's code.
   alignas(platform::cache_line) std::atomic<bool> at_work{false};
+  /// The worker's own: its last errand was waiting when it finished the one before.
+  bool in_stream = false;
   /// Written under `starting_`.
   platform::thread thread;
 
@@ -86,6 +91,13 @@ void pool::raise_limit(int workers) noexcept {
 }
 
 bool pool::hand(errand& item, int preferred) noexcept {
+  if (try_hand(item, preferred)) return true;
+  if (!ensure_worker()) return false;
+  push(item);
+  return true;
+}
+
+bool pool::try_hand(errand& item, int preferred) noexcept {
   const int workers = limit();
   bool can_start = true;
   for (int tried = 0; tried < workers; ++tried) {
@@ -100,9 +112,7 @@ bool pool::hand(errand& item, int preferred) noexcept {
       can_start = at(index) != nullptr && at(index)->mailbox.load() != nullptr;
     }
   }
-  if (!can_start && alive_.load() == 0) return false;
-  push(item);
-  return true;
+  return false;
 }
 
 bool pool::ensure_worker() noexcept {
@@ -112,6 +122,19 @@ bool pool::ensure_worker() noexcept {
 void pool::push(errand& item) noexcept {
   // After a failed start, errands may wait behind workers that are all blocked, so try again.
   if (queue_.push(item) || last_start_error() != 0) rouse();
+}
+
+bool pool::leave_for_dozer(errand& item) noexcept {
+  errand* seen = &dozing;
+  return left_.load() == seen && left_.compare_exchange_strong(seen, &item);
+}
+
+/// Ends a doze. Returns whether something had been left.
+bool pool::run_left_errand() noexcept {
+  errand* item = left_.exchange(nullptr);
+  if (item == &dozing) return false;
+  item->run(*item);
+  return true;
 }
 
 /// Starts worker `index`. Returns false if that fails, or if it exists by now.
@@ -182,9 +205,12 @@ void pool::serve(worker& self) noexcept {
 
 /// Null if the worker is to end.
 errand* pool::next_errand(worker& self) noexcept {
-  for (;;) {
+  for (bool waited = false;; waited = true) {
     if (may_take(self)) {
-      if (errand* item = queue_.pop()) return item;
+      if (errand* item = queue_.pop()) {
+        self.in_stream = !waited;
+        return item;
+      }
     } else if (!queue_.empty()) {
       rouse();
     }
@@ -196,6 +222,11 @@ errand* pool::next_errand(worker& self) noexcept {
 /// Returns an errand that was handed over, or null when there is other news.
 errand* pool::idle(worker& self) noexcept {
   self.mailbox.store(&spinning);
+  if (std::exchange(self.in_stream, false) && purpose_ == purpose::tasks) {
+    // Taking each task as it comes would cost its launcher several cache misses.
+    for (spinner pause; pause.spin(std::min(tuning::batching_pause, spin_bound()));) {
+    }
+  }
   for (spinner timer;;) {
     errand* seen = self.mailbox.load();
     if (seen != &spinning) return seen;
@@ -220,11 +251,18 @@ void pool::sleep(worker& self) noexcept {
   seen = &asleep;
   if (has_news(self) && self.mailbox.compare_exchange_strong(seen, &spinning)) return;
   if (!may_take(self) && !queue_.empty()) rouse();
-  for (;;) {
+  const bool may_doze = purpose_ == purpose::loops && self.index == 0;
+  for (int dozes = may_doze ? tuning::dozes : 0;;) {
     const std::uint32_t alarm = self.alarm.load();
     if (self.mailbox.load() != &asleep) return;
     on_step(step::fall_asleep);
-    platform::sleep_on(self.alarm, alarm);
+    if (dozes == 0) {
+      platform::sleep_on(self.alarm, alarm);
+    } else {
+      left_.store(&dozing);
+      platform::sleep_on(self.alarm, alarm, tuning::doze);
+      dozes = run_left_errand() ? tuning::dozes : dozes - 1;
+    }
   }
 }
 

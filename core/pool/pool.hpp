@@ -29,11 +29,18 @@ class pool {
   /// else to the queue. Returns false if there is no worker and none can start.
   bool hand(errand& item, int preferred) noexcept;
 
+  /// The same, but never queues: returns false unless a worker was idle or could be started.
+  bool try_hand(errand& item, int preferred) noexcept;
+
   /// Starts a worker if there is none. Returns false if that fails.
   bool ensure_worker() noexcept;
 
   /// Queues `item` for the first free worker.
   void push(errand& item) noexcept;
+
+  /// If the first worker dozes, leaves `item` for it without waking it. Otherwise returns false.
+  /// `item` must be brief, and run no code of a user's.
+  bool leave_for_dozer(errand& item) noexcept;
 
   /// Whether a worker that is merely waiting inside an errand should return from it.
   [[nodiscard]] bool needs_workers() const noexcept { return !queue_.empty(); }
@@ -53,6 +60,7 @@ class pool {
   errand* next_errand(worker& self) noexcept;
   errand* idle(worker& self) noexcept;
   void sleep(worker& self) noexcept;
+  bool run_left_errand() noexcept;
   [[nodiscard]] bool may_take(const worker& self) const noexcept;
   [[nodiscard]] bool has_news(const worker& self) const noexcept;
 
@@ -62,6 +70,8 @@ class pool {
   const int spinners_;
   std::atomic<int> limit_{0};
   std::atomic<int> alive_{0};
+  /// What has been left for the first worker. Null unless it dozes.
+  std::atomic<errand*> left_{nullptr};
   /// Held to start a worker, and to join one.
   std::mutex starting_;
   std::mutex releasing_;

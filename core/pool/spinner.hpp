@@ -18,7 +18,8 @@ class spinner {
     // A clock that jumps backwards must not extend the spin.
     if (elapsed_ >= bound || elapsed_ < -tuning::patience) return false;
     if (elapsed_ < next_yield_) {
-      platform::relax();
+      // Reading the clock is pause enough at first, when the answer is most likely to come.
+      if (elapsed_ > tuning::patience) platform::relax();
     } else {
       platform::yield();
       next_yield_ = elapsed_ + tuning::yield_interval;

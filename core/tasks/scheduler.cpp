@@ -80,14 +80,14 @@ void scheduler::wait_until_all_finished() noexcept {
 }
 
 bool scheduler::hold_back(task& item) noexcept {
-  if (!exiting() || item.made_during_exit) return false;
+  if (!exiting_.load() || item.made_during_exit) return false;
   const std::lock_guard<std::mutex> lock(holding_);
   if (!resumed_) held_.push(item);
   return !resumed_;
 }
 
 void scheduler::resume_held() noexcept {
-  if (!exiting()) return;
+  if (!serves_exit()) return;
   {
     const std::lock_guard<std::mutex> lock(holding_);
     resumed_ = true;
@@ -114,8 +114,9 @@ void set_num_interop_threads(int count) {
 int get_num_interop_threads() noexcept { return core::interop_count(); }
 
 void wait_for_tasks() {
-  if (core::this_thread().in_task) {
-    throw std::logic_error("parlane: wait_for_tasks() inside a task would wait for itself");
+  if (core::this_thread().task != nullptr || core::this_thread().where.in_region) {
+    throw std::logic_error(
+        "parlane: wait_for_tasks() inside a task or a loop could wait for itself");
   }
   if (core::scheduler* tasks = core::scheduler::find()) tasks->wait_until_all_finished();
 }

@@ -7,6 +7,7 @@
 
 #include "core/pool/pool.hpp"
 #include "core/tasks/task.hpp"
+#include "core/thread_state.hpp"
 
 namespace parlane::core {
 
@@ -34,8 +35,12 @@ class scheduler {
   void note_finished() noexcept;
   void wait_until_all_finished() noexcept;
 
-  /// Whether the process has begun to exit.
-  [[nodiscard]] bool exiting() const noexcept { return exiting_.load(); }
+  /// Whether the process has begun to exit, and the calling code is not a task left over from
+  /// before.
+  [[nodiscard]] bool serves_exit() const noexcept {
+    return exiting_.load() &&
+           (this_thread().task == nullptr || this_thread().task->made_during_exit);
+  }
   /// Keeps a task from before the exit from starting, since the statics it uses may be gone.
   /// Returns whether it did.
   bool hold_back(task& item) noexcept;

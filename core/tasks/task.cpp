@@ -88,7 +88,7 @@ task& make_task(const scheduler& tasks, const detail::task_ops& ops, void* sourc
   item->born = platform::generation();
   item->fp_mode = platform::fp_mode::current();
   item->count = static_cast<std::uint16_t>(this_thread().where.lanes.count);
-  item->made_during_exit = tasks.exiting();
+  item->made_during_exit = tasks.serves_exit();
 
   return *item;
 }
@@ -159,7 +159,7 @@ void compute_outcome(task& item, thread_state& self) noexcept {
 /// Runs a task that this thread has claimed and owns.
 void execute(task& item) noexcept {
   thread_state& self = this_thread();
-  const scoped_value<bool> in_task(self.in_task, true);
+  const scoped_value<const task*> in_task(self.task, &item);
   {
     const at_work_scope at_work(self);
     compute_outcome(item, self);

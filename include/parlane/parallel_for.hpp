@@ -13,8 +13,9 @@ namespace detail {
 using chunk_fn = void (*)(void* body, index_t begin, index_t end);
 
 /// Runs a non-empty loop. `opts` may be null.
-PARLANE_API void run_for(index_t begin, index_t end, index_t grain, chunk_fn run, void* body,
-                         const loop_options* opts);
+PARLANE_API PARLANE_DETAIL_HOT_CALL void run_for(index_t begin, index_t end, index_t grain,
+                                                 chunk_fn run, void* body,
+                                                 const loop_options* opts);
 PARLANE_API int count_chunks(index_t begin, index_t end, const loop_options& opts);
 
 template <class Body>

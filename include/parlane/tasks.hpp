@@ -39,7 +39,7 @@ PARLANE_API void set_num_interop_threads(int count);
 PARLANE_API int get_num_interop_threads() noexcept;
 
 /// Returns once no launched or posted task is queued or running. Runs nothing itself.
-/// Throws std::logic_error inside a task, where it would wait for itself.
+/// Throws std::logic_error inside a task or a parallel region, where it could wait for itself.
 PARLANE_API void wait_for_tasks();
 
 /// Receives a task's exception that nobody collected. It may be called on any thread.

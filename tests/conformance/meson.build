@@ -7,6 +7,12 @@ if on_linux
   conformance_sources += files('linux/costs.cpp', 'hosts/fork.cpp', 'hosts/resources.cpp',
                                'hosts/workers.cpp')
 endif
+subdir('algorithms')
+subdir('c_api')
+subdir('concurrent')
+subdir('executors')
+subdir('streams')
+subdir('trace')
 
 contraction_args = cpp.get_supported_arguments('-ffp-contract=fast')
 if host_machine.cpu_family() == 'x86_64' and meson.can_run_host_binaries()

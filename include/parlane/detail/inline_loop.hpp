@@ -14,19 +14,23 @@ struct lane_state {
   int count;
 };
 
-/// Saves the calling thread's state in `saved`, moves it to lane 0 and returns it.
-PARLANE_API lane_state* enter_inline(lane_state* saved) noexcept;
+struct inline_entry {
+  lane_state* state;
+  lane_state saved;
+};
+
+/// Moves the calling thread to lane 0, and returns its state and what that held.
+PARLANE_API PARLANE_DETAIL_HOT_CALL inline_entry enter_inline() noexcept;
 
 class inline_scope {
  public:
-  inline_scope() noexcept : state_(enter_inline(&saved_)) {}
+  inline_scope() noexcept : entry_(enter_inline()) {}
   inline_scope(const inline_scope&) = delete;
   inline_scope& operator=(const inline_scope&) = delete;
-  ~inline_scope() { *state_ = saved_; }
+  ~inline_scope() { *entry_.state = entry_.saved; }
 
  private:
-  lane_state saved_;
-  lane_state* state_;
+  inline_entry entry_;
 };
 
 /// Whether a non-empty loop is a single chunk that needs nothing else from core.

@@ -4,7 +4,7 @@ plugin_lib = static_library('plugin', 'plugin.cpp', dependencies: headers_dep, p
 plugin_host = executable('plugin_host', 'plugin_host.cpp', sanitizer_defaults,
                          dependencies: [dl_dep, threads_dep], override_options: unoptimised)
 exit_host_lib = static_library('exit_host', 'exit_host.cpp', sanitizer_defaults,
-                               dependencies: headers_dep, override_options: unoptimised)
+                               dependencies: support_headers_dep, override_options: unoptimised)
 plugin_exports = meson.current_source_dir() / 'plugin.map'
 
 # ThreadSanitizer cannot see the synchronisation inside the OpenMP and oneTBB runtimes.
