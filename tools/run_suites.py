@@ -58,23 +58,33 @@ def count_cases(result: str, output: str) -> Counter[str]:
     return cases
 
 
+def show_failure(name: str, output: str, errors: str) -> None:
+    """Meson would show the end of the output, and the cases that failed may be anywhere in it."""
+    print(f"\n{name} failed:")
+    for part in STARTED.split(output):
+        outcomes = CASE.findall(part)
+        if not outcomes or "FAILED" in outcomes:
+            print(part.rstrip())
+    print(errors.rstrip())
+
+
 def main(build: Path, suites: set[str]) -> int:
     log = build / "meson-logs" / "testlog.json"
     log.unlink(missing_ok=True)
     files = files_needed(build, suites)
     status = subprocess.call(["ninja", "-C", str(build), *files]) if files else 0
     if status == 0:
-        command = ["meson", "test", "-C", str(build), "--no-rebuild", "--print-errorlogs"]
+        command = ["meson", "test", "-C", str(build), "--no-rebuild"]
         status = subprocess.call(command + [f"--suite={suite}" for suite in suites])
 
     total: Counter[str] = Counter()
     for line in log.read_text().splitlines() if log.exists() else []:
         test = json.loads(line)
         output = test.get("stdout", "").replace("\r", "")
-        for case in CASE.finditer(output):
-            if case[1] == "FAILED" and test["result"] not in ("OK", "EXPECTEDFAIL"):
-                print(f"{test['name']}: {case[0]}")
-        total += count_cases(test["result"], output)
+        cases = count_cases(test["result"], output)
+        if cases["FAILED"]:
+            show_failure(test["name"], output, test.get("stderr", ""))
+        total += cases
     if status != 0 and not total["FAILED"]:
         total["FAILED"] = 1
 

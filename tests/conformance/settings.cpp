@@ -160,21 +160,6 @@ TEST(settings_stack, a_size_out_of_range_is_refused_by_value) {
   EXPECT_NO_THROW(set_stack_size(0));
 }
 
-void expect_count_from(int count, const std::string& source) {
-  EXPECT_EQ(get_num_threads(), count);
-  expect_info("\nthreads: " + std::to_string(count) + " (from " + source + ")");
-}
-
-void expect_count_from_the_machine() {
-  const bool quota = contains(get_parallel_info(), "(from the cgroup quota)");
-  expect_count_from(get_num_threads(), quota ? "the cgroup quota" : "usable CPUs");
-  if (!quota) expect_info("\nusable CPUs: " + std::to_string(get_num_threads()));
-}
-
-void expect_silent(const std::vector<std::string>& variables, action scenario) {
-  EXPECT_EQ(warnings_in(in_child(variables, scenario)), std::vector<std::string>());
-}
-
 TEST(settings_environment, without_variables_the_machine_decides) {
   in_child([] {
     expect_count_from_the_machine();

@@ -3,6 +3,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "support/sanitizers.hpp"
 #include "support/support.hpp"
 
 namespace parlane_test {
@@ -310,6 +311,7 @@ TEST(T6_draining, inside_a_task_is_refused) {
 
 TEST(T6_exit, drops_queued_tasks_and_does_not_wait_for_running_ones) {
   const std::string errors = in_child({}, [] {
+    exits_with_tasks_queued = !owns_post_threads();
     static std::atomic<int> started{0};
     const auto endless = [] {
       ++started;

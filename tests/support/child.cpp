@@ -91,9 +91,11 @@ std::string in_child(const std::vector<std::string>& variables, action scenario)
   return result.errors;
 }
 
-void in_child(action scenario) {
-  EXPECT_EQ(warnings_in(in_child({}, scenario)), std::vector<std::string>());
+void expect_silent(const std::vector<std::string>& variables, action scenario) {
+  EXPECT_EQ(warnings_in(in_child(variables, scenario)), std::vector<std::string>());
 }
+
+void in_child(action scenario) { expect_silent({}, scenario); }
 
 std::vector<std::string> warnings_in(const std::string& errors) {
   std::vector<std::string> warnings;

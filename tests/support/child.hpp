@@ -15,7 +15,10 @@ namespace parlane_test {
 /// parlane outside its scenarios.
 std::string in_child(const std::vector<std::string>& variables, action scenario);
 
-/// The same, with no variables, and expects no warning from parlane.
+/// The same, and expects no warning from parlane.
+void expect_silent(const std::vector<std::string>& variables, action scenario);
+
+/// expect_silent() with no variables.
 void in_child(action scenario);
 
 /// Asks in_child() for the backend's runtime as users have it, without the suite's raised limits.

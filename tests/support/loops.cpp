@@ -188,4 +188,15 @@ void expect_info(const std::string& part) {
   EXPECT_PRED2(contains, "\n" + parlane::get_parallel_info(), part);
 }
 
+void expect_count_from(int count, const std::string& source) {
+  EXPECT_EQ(parlane::get_num_threads(), count);
+  expect_info("\nthreads: " + std::to_string(count) + " (from " + source + ")");
+}
+
+void expect_count_from_the_machine() {
+  const bool quota = contains(parlane::get_parallel_info(), "(from the cgroup quota)");
+  expect_count_from(parlane::get_num_threads(), quota ? "the cgroup quota" : "usable CPUs");
+  if (!quota) expect_info("\nusable CPUs: " + std::to_string(parlane::get_num_threads()));
+}
+
 }  // namespace parlane_test

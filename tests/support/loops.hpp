@@ -98,4 +98,8 @@ bool contains(const std::string& text, const std::string& part);
 /// Expects `part` in get_parallel_info().
 void expect_info(const std::string& part);
 
+/// Expects this count, and get_parallel_info() to name where it came from.
+void expect_count_from(int count, const std::string& source);
+void expect_count_from_the_machine();
+
 }  // namespace parlane_test

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "require.hpp"
+#include "support/sanitizers.hpp"
 
 namespace {
 
@@ -54,6 +55,7 @@ int main(int argc, char** argv) {
     use_parlane("right results on a thread");
   }).join();
 
+  parlane_test::exits_with_tasks_queued = std::string(parlane::backend_name()) == "tbb";
   if (ending == "exit_in_task") {
     parlane::launch([] { std::exit(0); });
     never_return();

@@ -37,5 +37,6 @@ bool look_around() {
 
 }  // namespace
 
-extern "C" const plugin_api plugin{sum, exercise, look_around, parlane::set_num_threads,
-                                   parlane::get_num_threads};
+extern "C" void describe_plugin(plugin_api* api) {
+  *api = {sum, exercise, look_around, parlane::set_num_threads, parlane::get_num_threads};
+}

@@ -18,16 +18,16 @@ class loaded_plugin {
   explicit loaded_plugin(const char* path, int scope = RTLD_LOCAL)
       : handle_(dlopen(path, RTLD_NOW | scope)) {
     require(handle_ != nullptr, dlerror());
-    api_ = static_cast<const plugin_api*>(dlsym(handle_, "plugin"));
+    reinterpret_cast<void (*)(plugin_api*)>(dlsym(handle_, "describe_plugin"))(&api_);
   }
   loaded_plugin(const loaded_plugin&) = delete;
   loaded_plugin& operator=(const loaded_plugin&) = delete;
   ~loaded_plugin() { dlclose(handle_); }
-  const plugin_api* operator->() const { return api_; }
+  const plugin_api* operator->() const { return &api_; }
 
  private:
   void* handle_;
-  const plugin_api* api_ = nullptr;
+  plugin_api api_{};
 };
 
 int thread_count() {

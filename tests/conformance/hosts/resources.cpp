@@ -16,10 +16,13 @@ TEST(host_nesting, thirty_two_callers_keep_helpers_bounded_and_memory_flat) {
     on_every_lane(2, [](int) {});
     gauge helping;
     const auto crowd = [&] {
+      latch all_in_a_loop(32);
       on_threads(32, [&](int) {
         const int caller = this_thread();
         for (int round = 0; round < 10; ++round) {
-          parallel_for(0, 4, 1, [&](index_t, index_t) {
+          parallel_for(0, 4, round == 0 ? fixed() : balanced().grain(1), [&](index_t b, index_t) {
+            // Memory may follow the most loops that were ever open, so reach that every time.
+            if (round == 0 && b == 0) all_in_a_loop.arrive_and_wait();
             if (this_thread() != caller) helping.raise();
             pause_us(100);
             if (this_thread() != caller) helping.lower();
@@ -116,6 +119,8 @@ TEST(host_resources, a_continuation_that_no_thread_can_run_is_not_lost) {
 /// Runs `attempt` from cold pools with its first allocation failing, then its second, and so on
 /// until none does. `check` learns whether it returned or threw std::bad_alloc.
 void fail_each_allocation(action attempt, function_ref<void(bool)> check) {
+  // oneTBB and libomp hang for good if memory runs out during their own one-time set-up.
+  if (!owns_loop_threads()) parallel_for(0, 2, fixed(), chunk_log());
   bool failed = true;
   for (long allowed = 0; failed; ++allowed) {
     SCOPED_TRACE(std::to_string(allowed) + " allocations allowed");

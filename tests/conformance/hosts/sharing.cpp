@@ -85,29 +85,27 @@ TEST(host_counts, two_threads_hold_their_own_and_one_leaves_by_exception) {
 }
 
 TEST(host_counts, openmps_variable_is_read_in_its_usual_forms) {
-  const auto expect_count = [](const std::string& value, int count) {
-    const std::string errors = in_child({"OMP_NUM_THREADS=" + value}, [&] {
-      EXPECT_EQ(contains(get_parallel_info(), "(from OMP_NUM_THREADS)"), count != 0);
-      EXPECT_TRUE(count == 0 || get_num_threads() == count) << get_num_threads();
+  for (const std::string value : {"5,3,2", " 5 ", "\"5, 1\"\r"}) {
+    expect_silent({"OMP_NUM_THREADS=" + value}, [] {
+      expect_count_from(5, "OMP_NUM_THREADS");
       expect_loops_work();
     });
-    EXPECT_EQ(warnings_in(errors), std::vector<std::string>());
-  };
-  expect_count("4,3,2", 4);
-  expect_count(" 2 ", 2);
-  expect_count("\"3, 1\"\r", 3);
-  expect_count("", 0);
+  }
+}
+
+void expect_a_working_default() {
+  expect_count_from_the_machine();
+  expect_loops_work();
+}
+
+TEST(host_counts, an_empty_openmp_variable_is_unset) {
+  expect_silent({"OMP_NUM_THREADS="}, [] { expect_a_working_default(); });
 }
 
 TEST(host_counts, a_bad_openmp_variable_warns_once_and_the_machine_decides) {
   for (const std::string value : {"0", "x", "12345678901234567890", "-1", ",4", "0,4"}) {
-    const std::string errors = in_child({"OMP_NUM_THREADS=" + value}, [] {
-      const std::string info = get_parallel_info();
-      EXPECT_TRUE(contains(info, "(from usable CPUs)") || contains(info, "(from the cgroup quota)"))
-          << info;
-      expect_loops_work();
-    });
-    expect_one_warning(errors, "OMP_NUM_THREADS", value);
+    expect_one_warning(in_child({"OMP_NUM_THREADS=" + value}, [] { expect_a_working_default(); }),
+                       "OMP_NUM_THREADS", value);
   }
 }
 

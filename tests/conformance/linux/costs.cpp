@@ -51,7 +51,13 @@ TEST(L2_inline_path, writes_to_no_global_variable) {
 
 void expect_no_allocation_once_warm(action loops) {
   for_each_count([&](int count) {
-    on_every_lane(count, [&](int) { loops(); });
+    // Warm means that as many loops have been open at once before.
+    latch all_nested(count);
+    on_every_lane(count, [&](int) {
+      parallel_for(0, 2, fixed(), [&](index_t b, index_t) {
+        if (b == 0) all_nested.arrive_and_wait();
+      });
+    });
     for (int round = 0; round < 10; ++round) loops();
     const auto warm_loops = [&] {
       for (int round = 0; round < 50; ++round) loops();

@@ -1,4 +1,4 @@
-// Whose threads run the bodies on the OpenMP backend, and living beside the host's OpenMP code.
+// Whose threads run the bodies on the OpenMP backend.
 #include <omp.h>
 
 #include <set>

@@ -1,7 +1,6 @@
-// Whose threads run the bodies on the oneTBB backend, and living beside the host's oneTBB code.
+// Whose threads run the bodies on the oneTBB backend.
 #include <tbb/global_control.h>
-#include <tbb/task_arena.h>
-#include <tbb/task_group.h>
+#include <tbb/task.h>
 
 #include <cstdlib>
 
@@ -18,19 +17,19 @@ constexpr auto parallelism = tbb::global_control::max_allowed_parallelism;
     std::getenv("PARLANE_TEST_STOCK_RUNTIME") != nullptr ? nullptr
                                                          : new tbb::global_control(parallelism, 16);
 
-bool in_an_arena() { return tbb::this_task_arena::current_thread_index() >= 0; }
+bool in_a_tbb_task() { return tbb::task::current_context() != nullptr; }
 
 TEST(tbb_backend, bodies_run_on_tbb_workers) {
   EXPECT_STREQ(backend_name(), "tbb");
-  on_threads(1, [](int) { EXPECT_FALSE(in_an_arena()); });
+  EXPECT_FALSE(in_a_tbb_task());
   for_each_count([](int count) {
-    on_every_lane(count, [](int lane) { EXPECT_TRUE(lane == 0 || in_an_arena()); });
+    on_every_lane(count, [](int lane) { EXPECT_TRUE(lane == 0 || in_a_tbb_task()); });
   });
 }
 
 TEST(tbb_backend, posted_tasks_run_on_tbb_workers) {
-  post([] { EXPECT_TRUE(in_an_arena()); });
-  in_a_task([] { EXPECT_EQ(in_an_arena(), PARLANE_SINGLE_POOL == 1); });
+  post([] { EXPECT_TRUE(in_a_tbb_task()); });
+  in_a_task([] { EXPECT_EQ(in_a_tbb_task(), PARLANE_SINGLE_POOL == 1); });
 }
 
 TEST(tbb_backend, the_hosts_limit_bounds_the_helpers) {
