@@ -1,0 +1,39 @@
+# The parlane-aten package: <ATen/Parallel.h> and its neighbours, over one backend.
+aten_install_dir = get_option('includedir') / 'parlane-aten'
+aten_config_template = files('Config.h.in')
+
+aten_deps = {}
+foreach name, backend_dep : backend_deps
+  # Clients that see AT_PARALLEL_OPENMP guard their writes with OpenMP pragmas, which must count.
+  openmp_args = name == 'openmp' ? ['-fopenmp'] : []
+  if name == selected_backend
+    aten_compile_args = openmp_args
+    aten_link_args = openmp_args
+  endif
+
+  # Meson generates a file only into the folder of its meson.build, so each backend has one.
+  aten_config_kwargs = {
+    'input': aten_config_template,
+    'output': 'Config.h',
+    'configuration': {
+      'OPENMP': (name == 'openmp').to_int(),
+      'NATIVE': (name == 'native').to_int(),
+      'TBB': (name == 'tbb').to_int(),
+      'SINGLE_POOL': get_option('single_pool').to_int(),
+    },
+    'install': name == selected_backend,
+    'install_dir': aten_install_dir / 'ATen',
+  }
+  subdir(name / 'ATen')
+
+  aten_deps += {name: declare_dependency(include_directories: ['.', name],
+                                         compile_args: openmp_args, link_args: openmp_args,
+                                         dependencies: backend_dep)}
+endforeach
+
+aten_dep = aten_deps[selected_backend]
+meson.override_dependency('parlane-aten', aten_dep)
+
+foreach folder : ['ATen', 'torch']
+  install_subdir(folder, install_dir: aten_install_dir)
+endforeach

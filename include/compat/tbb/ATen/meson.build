@@ -1,0 +1,1 @@
+configure_file(kwargs: aten_config_kwargs)
