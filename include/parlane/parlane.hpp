@@ -10,3 +10,4 @@
 #include <parlane/settings.hpp>
 #include <parlane/stop.hpp>
 #include <parlane/tasks.hpp>
+#include <parlane/tiles.hpp>

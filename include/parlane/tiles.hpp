@@ -1,0 +1,138 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <parlane/parallel_for.hpp>
+#include <type_traits>
+
+namespace parlane {
+inline namespace v1 {
+
+namespace detail {
+
+/// Lets one braced list mix integer types without narrowing.
+struct extent {
+  template <class Int>
+  extent(Int length) : value(to_index(length)) {}
+  index_t value;
+};
+
+/// Checks a grid, writes its number of tiles along each dimension, and returns their product.
+PARLANE_API index_t count_tiles(std::size_t dimensions, const index_t* shape,
+                                const index_t* tile_size, index_t* counts);
+
+}  // namespace detail
+
+/// A box of a grid: [begin[d], end[d]) along each dimension d. It is never empty.
+template <std::size_t N>
+struct tile {
+  std::array<index_t, N> begin;
+  std::array<index_t, N> end;
+};
+
+/// A shape cut into tiles, which are numbered with the last dimension running fastest. Tiles at the
+/// far edges may be smaller.
+template <std::size_t N>
+class tile_grid {
+  static_assert(N > 0, "parlane: a grid needs at least one dimension");
+
+ public:
+  /// As in `tile_grid({rows, columns}, {64, 64})`. Throws std::invalid_argument for a negative
+  /// length, a tile size below 1, or a shape of more than INT64_MAX items.
+  tile_grid(const detail::extent (&shape)[N], const detail::extent (&tile_size)[N]) {
+    assign(shape, tile_size);
+  }
+
+  /// The same, from arrays of any integer types.
+  template <class Length, class Size>
+  tile_grid(const std::array<Length, N>& shape, const std::array<Size, N>& tile_size) {
+    assign(shape, tile_size);
+  }
+
+  /// The number of tiles; 0 if any length is 0.
+  [[nodiscard]] index_t size() const noexcept { return size_; }
+
+  /// Calls `body(tile)` on this thread for the tiles numbered [first, last), in order. Requires
+  /// `0 <= first` and `last <= size()`.
+  template <class Body>
+  void for_each(index_t first, index_t last, Body&& body) const {
+    if (first >= last) return;
+    tile<N> box = locate(first);
+    for (index_t left = last - first; left > 0; --left, step(box)) {
+      static_cast<void>(body(static_cast<const tile<N>&>(box)));
+    }
+  }
+
+ private:
+  template <class Shape, class TileSize>
+  void assign(const Shape& shape, const TileSize& tile_size) {
+    for (std::size_t d = 0; d < N; ++d) {
+      shape_[d] = detail::extent(shape[d]).value;
+      tile_size_[d] = detail::extent(tile_size[d]).value;
+    }
+    size_ = detail::count_tiles(N, shape_, tile_size_, counts_);
+  }
+
+  void place(tile<N>& box, std::size_t d, index_t begin) const noexcept {
+    box.begin[d] = begin;
+    box.end[d] = shape_[d] - begin > tile_size_[d] ? begin + tile_size_[d] : shape_[d];
+  }
+
+  [[nodiscard]] tile<N> locate(index_t number) const noexcept {
+    tile<N> box{};
+    for (std::size_t d = N - 1; d > 0; --d) {
+      place(box, d, number % counts_[d] * tile_size_[d]);
+      number /= counts_[d];
+    }
+    place(box, 0, number * tile_size_[0]);
+    return box;
+  }
+
+  /// Moves to the next tile, like an odometer.
+  void step(tile<N>& box) const noexcept {
+    for (std::size_t d = N; d-- > 0;) {
+      if (box.end[d] != shape_[d]) return place(box, d, box.end[d]);
+      place(box, d, 0);
+    }
+  }
+
+  index_t shape_[N]{};
+  index_t tile_size_[N]{};
+  index_t counts_[N]{};
+  index_t size_ = 0;
+};
+
+/// Calls `body(tile)` once for each tile of `grid`, in any order. It is a parallel_for over the
+/// tiles' numbers, so the grain and alignment of `opts` count tiles. Throws as parallel_for.
+template <std::size_t N, class Body>
+void parallel_for_tiles(const tile_grid<N>& grid, const options& opts, Body&& body) {
+  if constexpr (std::is_invocable_v<Body&, const tile<N>&>) {
+    parlane::parallel_for(0, grid.size(), opts,
+                          [&](index_t first, index_t last) { grid.for_each(first, last, body); });
+  } else {
+    static_assert(N == 0, "parlane: the body must be callable as body(tile)");
+  }
+}
+
+/// The same, with the default options: a cheap grid stays on the caller.
+template <std::size_t N, class Body>
+void parallel_for_tiles(const tile_grid<N>& grid, Body&& body) {
+  parlane::parallel_for_tiles(grid, options(), body);
+}
+
+/// The same over `tile_grid(shape, tile_size)`, and throws as that does too.
+template <std::size_t N, class Body>
+void parallel_for_tiles(const detail::extent (&shape)[N], const detail::extent (&tile_size)[N],
+                        const options& opts, Body&& body) {
+  parlane::parallel_for_tiles(tile_grid<N>(shape, tile_size), opts, body);
+}
+
+/// The same, with the default options.
+template <std::size_t N, class Body>
+void parallel_for_tiles(const detail::extent (&shape)[N], const detail::extent (&tile_size)[N],
+                        Body&& body) {
+  parlane::parallel_for_tiles(tile_grid<N>(shape, tile_size), options(), body);
+}
+
+}  // namespace v1
+}  // namespace parlane
