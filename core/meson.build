@@ -1,5 +1,6 @@
 core_sources = files(
   'context/context.cpp',
+  'executors/executors.cpp',
   'loops/board.cpp',
   'loops/board_lease.cpp',
   'loops/helper.cpp',

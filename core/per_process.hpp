@@ -32,6 +32,11 @@ class per_process {
     return &seen->value;
   }
 
+  /// For one that is not a global. Those inherited from a parent are left alone.
+  void destroy() noexcept {
+    if (find() != nullptr) delete current_.exchange(nullptr);
+  }
+
  private:
   struct instance {
     T value;

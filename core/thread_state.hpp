@@ -3,6 +3,7 @@
 #include <atomic>
 #include <parlane/detail/inline_loop.hpp>
 #include <parlane/detail/task.hpp>
+#include <parlane/executor.hpp>
 
 #include "core/loops/cost_table.hpp"
 
@@ -19,6 +20,13 @@ struct position {
   int seat = 0;
   board* loop = nullptr;
   stop_scope* stop = nullptr;
+  /// Null unless a scoped_executor is in force.
+  detail::executor_choice* executors = nullptr;
+
+  /// For the caller, at the start of a loop.
+  [[nodiscard]] position inside(int count, bool region, stop_scope* scope) const noexcept {
+    return {{0, count}, region, seat, loop, scope, executors};
+  }
 };
 
 /// Needs no constructor or destructor, so it is usable for the whole life of a thread.

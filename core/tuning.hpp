@@ -21,6 +21,9 @@ inline constexpr nanos active_spin = 10 * platform::second;
 inline constexpr nanos yield_interval = 10 * microsecond;
 /// How long a helper stays at its seat for the same caller's next loop.
 inline constexpr nanos linger = 5 * microsecond;
+/// How long a thread that belongs to oneTBB or to a host stays for one burst of loops. Those do not
+/// say when they have other work for it.
+inline constexpr nanos longest_loan = 1 * millisecond;
 /// How long a lane that has finished its home waits before it looks at other lanes. Looking slows
 /// them, and taking work from one that is about to finish costs more than it gains.
 inline constexpr nanos patience = 1 * microsecond;

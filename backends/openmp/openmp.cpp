@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <csetjmp>
+#include <cstdlib>
+#include <cstring>
 
 #include "backends/backend.hpp"
 #include "core/loops/job.hpp"
@@ -22,6 +24,26 @@ alignas(platform::cache_line) std::atomic<bool> team_busy{false};
 
 /// In a child the runtime still counts on its parent's threads, and libgomp waits for them forever.
 bool forked() noexcept { return platform::generation() != 0; }
+
+/// LLVM's runtime ends the process when it starts with a blank OMP_NUM_THREADS.
+bool would_abort() noexcept {
+#ifdef KMP_VERSION_MAJOR
+  static std::atomic<int> verdict{-1};
+  if (verdict.load() < 0) {
+    const char* text = std::getenv("OMP_NUM_THREADS");
+    verdict.store(text != nullptr && text[std::strspn(text, " \t")] == '\0' ? 1 : 0);
+  }
+  return verdict.load() == 1;
+#else
+  return false;
+#endif
+}
+
+const char* limitation() noexcept {
+  if (forked()) return "loops are serial after fork";
+  return would_abort() ? "loops are serial, since libomp cannot start with a blank OMP_NUM_THREADS"
+                       : nullptr;
+}
 
 void run_team(core::job& job) noexcept {
   std::jmp_buf past_the_barrier;
@@ -50,12 +72,13 @@ const char* const name = "openmp";
 description describe() noexcept {
   // The runtime knows the CPUs from before OMP_PROC_BIND narrowed the main thread's mask. Without
   // binding it looks at the calling thread, which the host may have pinned.
-  return {"OpenMP " PARLANE_NUMBER(_OPENMP), std::max(omp_get_num_procs(), platform::usable_cpus()),
-          forked() ? "loops are serial after fork" : nullptr};
+  const int places = would_abort() ? 0 : omp_get_num_procs();
+  return {"OpenMP " PARLANE_NUMBER(_OPENMP), std::max(places, platform::usable_cpus()),
+          limitation()};
 }
 
 void lend(core::job& job) noexcept {
-  if (job.count() == 1 || forked() || omp_in_parallel() != 0 || team_busy.load() ||
+  if (job.count() == 1 || limitation() != nullptr || omp_in_parallel() != 0 || team_busy.load() ||
       team_busy.exchange(true)) {
     job.open(1);
     return job.lead();

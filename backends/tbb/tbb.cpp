@@ -67,9 +67,8 @@ bool summon(core::errand& ticket, int /*seat*/, int seats) noexcept {
   return enqueue(ticket, seats);
 }
 
-/// oneTBB does not say when other arenas want a worker, so each goes back to ask now and then.
 bool wants_thread_back(platform::nanos stayed) noexcept {
-  return stayed > platform::millisecond || unstarted_errands.load() != 0;
+  return stayed > core::tuning::longest_loan || unstarted_errands.load() != 0;
 }
 
 constexpr core::lender lender{&summon, &wants_thread_back};

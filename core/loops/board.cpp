@@ -18,7 +18,8 @@ void update(std::atomic<T>& field, T value) noexcept {
 
 bool operator==(const environment& a, const environment& b) noexcept {
   return a.count == b.count && a.fixed == b.fixed && a.contexts == b.contexts &&
-         a.states == b.states && a.stop == b.stop && a.parent == b.parent && a.fp_mode == b.fp_mode;
+         a.states == b.states && a.stop == b.stop && a.parent == b.parent && a.host == b.host &&
+         a.executors == b.executors && a.fp_mode == b.fp_mode;
 }
 
 /// Enough for every level, since each has a fraction of the tallies of the one below.
@@ -26,9 +27,9 @@ int tallies_for(int seats) noexcept { return 2 * (seats / tuning::tally_fan_in) 
 
 }  // namespace
 
-board::board(int seats, bool nested)
+board::board(int seats, helpers_from kind)
     : capacity(seats),
-      for_nested_loops(nested),
+      helpers(kind),
       born(platform::generation()),
       slots_(new slot[seats]),
       seats_at_(new seat[seats]),
@@ -44,6 +45,15 @@ board::board(int seats, bool nested)
     watch.taken.store(false);
     if (watch.table->is_open()) watch.table->widen();
   };
+}
+
+bool board::serve_host(std::uint64_t id) noexcept {
+  if (host_id() == id) return true;
+  for (int index = 1; index < capacity; ++index) {
+    if (seats_at_[index].taken.load()) return false;
+  }
+  host_id_.store(id);
+  return true;
 }
 
 void board::open(const work& what, const environment& with, const plan& how, span own,
@@ -91,9 +101,16 @@ bool board::watch_later(const lender& source) noexcept {
 void board::summon(int index) noexcept {
   const lender* from = source();
   seat& place = seats_at_[index];
-  if (from == nullptr || is_orphaned() || place.taken.exchange(true)) return;
-  on_step(step::summon);
-  if (!from->summon(place, index, std::max(seats(), index + 1))) place.taken.store(false);
+  if (from == nullptr || is_orphaned()) return;
+  for (call loop = notice_.call.load(); !place.taken.exchange(true);) {
+    on_step(step::summon);
+    if (from->summon(place, index, std::max(seats(), index + 1))) return;
+    place.taken.store(false);
+    // A loop that opened meanwhile saw the seat taken, and may have better luck.
+    const call latest = notice_.call.load();
+    if (latest == loop || index >= reach()) return;
+    loop = latest;
+  }
 }
 
 void board::summon_below(int index, bool deep) noexcept {

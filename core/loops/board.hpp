@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <parlane/executor.hpp>
 #include <parlane/parallel_for.hpp>
 
 #include "core/context/context.hpp"
@@ -39,6 +40,9 @@ struct environment {
   stop_scope* stop = nullptr;
   /// The loop whose threads help this one; null if the backend's do.
   board* parent = nullptr;
+  /// The executor that lends the threads, if any, and the caller's scoped choice of executors.
+  const detail::executor_state* host = nullptr;
+  detail::executor_choice* executors = nullptr;
   platform::fp_mode fp_mode{};
 };
 
@@ -85,16 +89,21 @@ struct alignas(platform::cache_line) seat : errand {
   int index = 0;
 };
 
+/// Whose threads help at a board. They linger and come late, so a board serves one kind for good.
+enum class helpers_from : std::uint8_t { backend, parent, executor };
+
 /// A board is reused from loop to loop and never freed, so a thread may look at one at any time.
 /// Members marked "held" are only for a thread that keeps the loop from ending: its caller, a
 /// thread with claimed units that it has not reported, or one between hold() and let_go().
 class board {
  public:
   /// Throws std::bad_alloc.
-  board(int capacity, bool nested);
+  board(int seats, helpers_from kind);
 
   // The caller.
 
+  /// Returns false if tickets are still out with another executor, which may never run them.
+  bool serve_host(std::uint64_t id) noexcept;
   /// Publishes a loop, with `own` unclaimed in the caller's slot, and calls for help.
   void open(const work& what, const environment& with, const plan& how, span own,
             const lender* source) noexcept;
@@ -121,6 +130,8 @@ class board {
   [[nodiscard]] bool is_wide() const noexcept { return wide_.load(); }
   [[nodiscard]] bool is_overdue() const noexcept { return overdue_.load(); }
   [[nodiscard]] int seats() const noexcept { return relaxed(seats_); }
+  /// The id of the executor that it serves, or 0. It changes only while no seat is taken.
+  [[nodiscard]] std::uint64_t host_id() const noexcept { return host_id_.load(); }
   [[nodiscard]] const lender* source() const noexcept { return relaxed(source_); }
   /// Seats below this are called for now.
   [[nodiscard]] int reach() const noexcept;
@@ -165,8 +176,7 @@ class board {
 
   // Fixed at construction.
   alignas(platform::cache_line) const int capacity;
-  /// Helpers linger at the boards of outermost loops, so those never hold a nested one.
-  const bool for_nested_loops;
+  const helpers_from helpers;
   const std::uint32_t born;
   board* next_in_store = nullptr;
 
@@ -221,6 +231,7 @@ class board {
   alignas(platform::cache_line) environment with_;
   std::atomic<int> seats_{0};
   std::atomic<const lender*> source_{nullptr};
+  std::atomic<std::uint64_t> host_id_{0};
   std::atomic<bool> halted_{false};
   std::atomic<bool> skipped_{false};
   std::atomic<bool> has_error_{false};

@@ -5,6 +5,12 @@
 
 namespace parlane::core {
 
+struct board_need {
+  int seats;
+  helpers_from helpers;
+  std::uint64_t host_id;
+};
+
 /// The use of a board for one loop. A thread gets the board it had last time unless another has it,
 /// so the process has about as many as it has ever had loops running at once.
 class board_lease {
@@ -20,10 +26,10 @@ class board_lease {
   }
 
   /// The same board each time. Throws std::bad_alloc.
-  board& get(int seats, bool nested) { return table_ != nullptr ? *table_ : take(seats, nested); }
+  board& get(const board_need& need) { return table_ != nullptr ? *table_ : take(need); }
 
  private:
-  board& take(int seats, bool nested);
+  board& take(const board_need& need);
 
   thread_state& self_;
   board* table_ = nullptr;

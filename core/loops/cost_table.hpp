@@ -13,12 +13,10 @@ namespace parlane::core {
 
 /// A body at lengths within one power of two.
 struct site {
-  template <class Function>
-  site(Function* body, std::uint64_t n) noexcept {
+  site(std::uintptr_t body, std::uint64_t n) noexcept {
     const int width = platform::bit_width(n);
     const std::uint64_t hash =
-        (reinterpret_cast<std::uintptr_t>(body) * 64 + static_cast<std::uint64_t>(width)) *
-        0x9e3779b97f4a7c15;
+        (std::uint64_t{body} * 64 + static_cast<std::uint64_t>(width)) * 0x9e3779b97f4a7c15;
     key = static_cast<std::uint32_t>(hash >> 32) | 1;
     scale = static_cast<std::uint8_t>((n << (64 - width)) >> 56);
   }

@@ -93,6 +93,7 @@ class helper {
 void attend(errand& ticket) noexcept {
   auto& place = static_cast<seat&>(ticket);
   board& table = *place.table;
+  const std::uint64_t host = table.host_id();
   for (helper visitor(place);;) {
     const news seen = visitor.stay();
     platform::exit_if_forked_since(table.born);
@@ -103,6 +104,10 @@ void attend(errand& ticket) noexcept {
     if (table.latest() == seen || !table.is_open() || place.index >= table.reach()) return;
     if (visitor.was_recalled()) return table.summon(place.index);
     if (place.taken.exchange(true)) return;
+    if (table.host_id() != host) {
+      place.taken.store(false);
+      return table.summon(place.index);
+    }
   }
 }
 

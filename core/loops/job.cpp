@@ -29,18 +29,27 @@ job::job(thread_state& self, const loop_spec& spec)
       spec_(spec),
       parent_(parent_for(self.where, spec.count)),
       parent_seat_(self.where.seat),
+      host_(parent_ == nullptr ? executor_for(self.where.executors, executor_use::loops)
+                               : ref<executor_state>()),
       lease_(self),
       planner_(self.costs, spec) {}
 
+board& job::table() {
+  if (host_) return lease_.get({spec_.count, helpers_from::executor, host_->id});
+  return lease_.get(
+      {spec_.count, parent_ != nullptr ? helpers_from::parent : helpers_from::backend, 0});
+}
+
 void job::execute() {
-  const position outer = self_.where;
   const scoped_value<position> inside(self_.where,
-                                      {{0, spec_.count}, true, outer.seat, outer.loop, spec_.stop});
+                                      self_.where.inside(spec_.count, true, spec_.stop));
   if (planner_.probe()) return;
 
   table_ = &table();
   if (parent_ != nullptr) {
     run_nested();
+  } else if (host_) {
+    run(std::min(spec_.count, host_->threads + 1), executor_lender);
   } else {
     backend::lend(*this);
   }
@@ -65,6 +74,8 @@ void job::open(const plan& how, const lender* source) noexcept {
   with.states = contexts_.states();
   with.stop = spec_.stop;
   with.parent = parent_;
+  with.host = host_.get();
+  with.executors = self_.where.executors;
   with.fp_mode = platform::fp_mode::current();
   table_->open(spec_.what, with, how, {first_.last, home.last}, source);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/executors/executors.hpp"
 #include "core/loops/board_lease.hpp"
 #include "core/loops/lender.hpp"
 #include "core/loops/planner.hpp"
@@ -39,7 +40,7 @@ class job {
   void help(int seat) const noexcept;
 
  private:
-  board& table() { return lease_.get(spec_.count, parent_ != nullptr); }
+  board& table();
   void run_nested() noexcept;
   bool run_unshared(int seats, const lender& source) noexcept;
   void open(const plan& how, const lender* source) noexcept;
@@ -50,6 +51,8 @@ class job {
   /// The loop whose threads help this one, and the caller's seat there.
   board* parent_;
   int parent_seat_;
+  /// The executor that stands in for the backend, if any.
+  ref<executor_state> host_;
   board_lease lease_;
   board* table_ = nullptr;
   planner planner_;

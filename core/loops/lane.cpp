@@ -59,8 +59,8 @@ template <class Work>
 void lane::as_guest(Work work) noexcept {
   if (seat_ == 0) return work();
   const environment& with = table_.with();
-  const scoped_value<position> inside(self_.where,
-                                      {{seat_, with.count}, true, seat_, &table_, with.stop});
+  const scoped_value<position> inside(
+      self_.where, {{seat_, with.count}, true, seat_, &table_, with.stop, with.executors});
   const at_work_scope at_work(self_);
   const platform::fp_guard fp(with.fp_mode);
   bool called = false;

@@ -12,11 +12,21 @@ inline int count_for(const thread_state& self, const detail::loop_options* opts)
   return opts != nullptr && opts->threads != 0 ? opts->threads : count_of(self);
 }
 
+/// What the loop's cost is remembered by, when `function` runs its chunks.
+template <class Function>
+std::uintptr_t identity_of(Function* function, const detail::loop_options* opts) noexcept {
+  return opts != nullptr && opts->site != nullptr ? reinterpret_cast<std::uintptr_t>(opts->site)
+                                                  : reinterpret_cast<std::uintptr_t>(function);
+}
+
+inline const char* name_of(const detail::loop_options* opts) noexcept {
+  return opts != nullptr ? opts->name : nullptr;
+}
+
 /// Calls `work` on the caller at lane 0, as the whole of a loop.
 template <class Work>
 void run_inline(thread_state& self, int count, bool in_region, stop_scope* stop, Work work) {
-  const scoped_value<position> inside(
-      self.where, {{0, count}, in_region, self.where.seat, self.where.loop, stop});
+  const scoped_value<position> inside(self.where, self.where.inside(count, in_region, stop));
   if (stop != nullptr && stop->requested(self)) throw cancelled();
   work();
 }

@@ -5,6 +5,7 @@
 
 #include "core/loops/job.hpp"
 #include "core/loops/loop_settings.hpp"
+#include "core/trace/observers.hpp"
 
 namespace parlane::core {
 namespace {
@@ -30,6 +31,51 @@ std::uint64_t run_untimed(thread_state& self, int count, site where, const work&
   return done;
 }
 
+void run_loop(index_t begin, index_t end, index_t grain, detail::chunk_fn run, void* body,
+              const detail::loop_options* opts, std::uintptr_t identity) {
+  thread_state& self = this_thread();
+  const int count = count_for(self, opts);
+  const bool fixed = opts != nullptr && opts->schedule == schedule::fixed;
+  const auto align = static_cast<std::uint64_t>(opts != nullptr ? opts->align : 1);
+  stop_scope own_stop(self, opts);
+  stop_scope* stop = own_stop.innermost();
+
+  std::uint64_t n = detail::length(begin, end);
+  const std::uint64_t step = grain_or_one(grain);
+  if (n <= step || (count == 1 && (fixed || stop == nullptr))) {
+    return run_inline(self, count, self.where.in_region, stop, [&] { run(body, begin, end); });
+  }
+
+  const site where(identity, n);
+  const bool adaptive = grain == detail::no_grain && !fixed;
+  if (adaptive && stop == nullptr && align == 1 && n > 2) {
+    const cost* known = self.costs.find(where);
+    if (known != nullptr && known->cheap) {
+      begin = detail::advance(begin, run_untimed(self, count, where, {run, body, begin, end, 1}));
+      n = detail::length(begin, end);
+      if (n == 0) return;
+    }
+  }
+
+  const division cuts =
+      fixed ? fixed_division(n, step, align, count) : balanced_division(n, step, align);
+  const loop_spec spec{
+      {run, body, begin, end, cuts.unit}, cuts.units, count, fixed, adaptive, stop, where};
+  job(self, spec).execute();
+}
+
+/// Stands in for the body of a loop that is observed, so that other loops pay nothing per chunk.
+struct observed_body {
+  observed_activity loop;
+  detail::chunk_fn run;
+  void* body;
+
+  void operator()(index_t begin, index_t end) const {
+    const observed_activity chunk(loop, begin, end);
+    run(body, begin, end);
+  }
+};
+
 }  // namespace
 }  // namespace parlane::core
 
@@ -38,36 +84,10 @@ inline namespace v1 {
 
 void detail::run_for(index_t begin, index_t end, index_t grain, chunk_fn run, void* body,
                      const loop_options* opts) {
-  core::thread_state& self = core::this_thread();
-  const int count = core::count_for(self, opts);
-  const bool fixed = opts != nullptr && opts->schedule == schedule::fixed;
-  const auto align = static_cast<std::uint64_t>(opts != nullptr ? opts->align : 1);
-  core::stop_scope own_stop(self, opts);
-  core::stop_scope* stop = own_stop.innermost();
-
-  std::uint64_t n = length(begin, end);
-  const std::uint64_t step = core::grain_or_one(grain);
-  if (n <= step || (count == 1 && (fixed || stop == nullptr))) {
-    return core::run_inline(self, count, self.where.in_region, stop,
-                            [&] { run(body, begin, end); });
-  }
-
-  const core::site where(run, n);
-  const bool adaptive = grain == no_grain && !fixed;
-  if (adaptive && stop == nullptr && align == 1 && n > 2) {
-    const core::cost* known = self.costs.find(where);
-    if (known != nullptr && known->cheap) {
-      begin = advance(begin, core::run_untimed(self, count, where, {run, body, begin, end, 1}));
-      n = length(begin, end);
-      if (n == 0) return;
-    }
-  }
-
-  const core::division cuts =
-      fixed ? core::fixed_division(n, step, align, count) : core::balanced_division(n, step, align);
-  const core::loop_spec spec{
-      {run, body, begin, end, cuts.unit}, cuts.units, count, fixed, adaptive, stop, where};
-  core::job(self, spec).execute();
+  const std::uintptr_t identity = core::identity_of(run, opts);
+  if (!core::is_observed()) return core::run_loop(begin, end, grain, run, body, opts, identity);
+  core::observed_body observed{{activity_kind::loop, core::name_of(opts), begin, end}, run, body};
+  core::run_loop(begin, end, grain, &run_chunk<core::observed_body>, &observed, opts, identity);
 }
 
 int detail::count_chunks(index_t begin, index_t end, const loop_options& opts) {

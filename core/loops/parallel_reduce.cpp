@@ -4,6 +4,7 @@
 
 #include "core/loops/job.hpp"
 #include "core/loops/loop_settings.hpp"
+#include "core/trace/observers.hpp"
 
 namespace parlane::core {
 namespace {
@@ -115,38 +116,32 @@ class reducer {
   unsigned char* cells_ = nullptr;
 };
 
-}  // namespace
-}  // namespace parlane::core
+void run_tree(index_t begin, index_t end, index_t grain, const detail::reduce_ops& ops, void* user,
+              void* result, const detail::loop_options* opts, std::uintptr_t identity) {
+  thread_state& self = this_thread();
+  const int count = count_for(self, opts);
+  stop_scope own_stop(self, opts);
+  stop_scope* stop = own_stop.innermost();
 
-namespace parlane {
-inline namespace v1 {
-
-void detail::run_reduce(index_t begin, index_t end, index_t grain, const reduce_ops& ops,
-                        void* user, void* result, const loop_options* opts) {
-  core::thread_state& self = core::this_thread();
-  const int count = core::count_for(self, opts);
-  core::stop_scope own_stop(self, opts);
-  core::stop_scope* stop = own_stop.innermost();
-
-  const std::uint64_t n = length(begin, end);
-  const bool adaptive = grain == no_grain;
-  const std::uint64_t leaf = adaptive ? core::default_leaf(n) : static_cast<std::uint64_t>(grain);
+  const std::uint64_t n = detail::length(begin, end);
+  const bool adaptive = grain == detail::no_grain;
+  const std::uint64_t leaf = adaptive ? default_leaf(n) : static_cast<std::uint64_t>(grain);
   const auto whole = [&] { ops.subtree(user, begin, end, leaf, false, result); };
   if (n <= leaf || (count == 1 && stop == nullptr)) {
-    return core::run_inline(self, count, self.where.in_region, stop, whole);
+    return run_inline(self, count, self.where.in_region, stop, whole);
   }
 
-  const core::site where(ops.subtree, n);
+  const site where(identity, n);
   if (adaptive && stop == nullptr && n > 2) {
-    core::cost* known = self.costs.find(where);
+    cost* known = self.costs.find(where);
     if (known != nullptr && known->cheap && self.costs.may_go_untimed(*known)) {
-      return core::run_inline(self, count, true, nullptr, whole);
+      return run_inline(self, count, true, nullptr, whole);
     }
   }
 
-  core::reducer tree(ops, user, result, begin, end, leaf, count, stop != nullptr);
-  const core::loop_spec spec{tree.as_work(), tree.units(), count, false, adaptive, stop, where};
-  core::job loop(self, spec);
+  reducer tree(ops, user, result, begin, end, leaf, count, stop != nullptr);
+  const loop_spec spec{tree.as_work(), tree.units(), count, false, adaptive, stop, where};
+  job loop(self, spec);
   tree.use(loop.workspace());
   try {
     loop.execute();
@@ -156,6 +151,44 @@ void detail::run_reduce(index_t begin, index_t end, index_t grain, const reduce_
     throw;
   }
   tree.clear(false);
+}
+
+/// Stands in for a reduction that is observed. Its chunks are the subtrees that lanes evaluate.
+struct observed_reduction {
+  observed_activity loop;
+  const detail::reduce_ops& ops;
+  void* user;
+
+  static void subtree(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
+                      void* out) {
+    const auto& real = *static_cast<observed_reduction*>(self);
+    const observed_activity chunk(real.loop, begin, end);
+    real.ops.subtree(real.user, begin, end, leaf, stoppable, out);
+  }
+
+  static void merge(void* self, void* left, void* right) {
+    const auto& real = *static_cast<observed_reduction*>(self);
+    real.ops.merge(real.user, left, right);
+  }
+};
+
+}  // namespace
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+void detail::run_reduce(index_t begin, index_t end, index_t grain, const reduce_ops& ops,
+                        void* self, void* result, const loop_options* opts) {
+  const std::uintptr_t identity = core::identity_of(ops.subtree, opts);
+  if (!core::is_observed())
+    return core::run_tree(begin, end, grain, ops, self, result, opts, identity);
+  core::observed_reduction observed{
+      {activity_kind::loop, core::name_of(opts), begin, end}, ops, self};
+  reduce_ops wrapped = ops;
+  wrapped.subtree = &core::observed_reduction::subtree;
+  wrapped.merge = &core::observed_reduction::merge;
+  core::run_tree(begin, end, grain, wrapped, &observed, result, opts, identity);
 }
 
 }  // namespace v1

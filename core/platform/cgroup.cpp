@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/platform/process.hpp"
 #include "core/platform/target.hpp"
 
 namespace parlane::platform {
@@ -101,7 +102,7 @@ file_reader files_below(std::string root) {
     std::string text;
     const auto close = [](std::FILE* file) { std::fclose(file); };
     const std::unique_ptr<std::FILE, decltype(close)> file(
-        std::fopen((root + path).c_str(), PARLANE_LINUX ? "rbe" : "rb"), close);
+        open_file((root + path).c_str(), file_use::read), close);
     char block[4096];
     while (file) {
       const std::size_t size = std::fread(block, 1, sizeof block, file.get());

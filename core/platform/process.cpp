@@ -1,5 +1,7 @@
 #include "core/platform/process.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "core/platform/target.hpp"
@@ -45,6 +47,13 @@ __attribute__((constructor(101))) void prepare_process() noexcept {
 }
 
 }  // namespace
+
+long process_id() noexcept { return getpid(); }
+
+std::FILE* open_file(const char* path, file_use use) noexcept {
+  if (use == file_use::read) return std::fopen(path, PARLANE_LINUX ? "rbe" : "rb");
+  return std::fopen(path, PARLANE_LINUX ? "wbe" : "wb");
+}
 
 void on_fork_child([[maybe_unused]] void (*handler)()) noexcept {
 #if !PARLANE_WINDOWS

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstdio>
 
 namespace parlane::platform {
 
@@ -12,6 +13,13 @@ inline std::uint32_t generation() noexcept {
   // Changes only while the process has one thread.
   return forks_survived.load(std::memory_order_relaxed);
 }
+
+long process_id() noexcept;
+
+enum class file_use { read, write };
+
+/// Opens a binary file that programs started from this one do not inherit. Null on failure.
+std::FILE* open_file(const char* path, file_use use) noexcept;
 
 /// Has `handler` called in each child forked from now on.
 void on_fork_child(void (*handler)()) noexcept;

@@ -112,6 +112,14 @@ void restore_signals_after_fork() noexcept {
   own_thread = nullptr;
 }
 
+std::string thread_name() {
+#if PARLANE_LINUX
+  char name[16];
+  if (pthread_getname_np(pthread_self(), name, sizeof name) == 0) return name;
+#endif
+  return own_thread != nullptr ? own_thread->name_ : "thread";
+}
+
 void yield() noexcept { std::this_thread::yield(); }
 
 void nap(nanos duration) noexcept {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <cstddef>
+#include <string>
 
 #include "core/platform/clock.hpp"
 #include "core/platform/target.hpp"
@@ -25,6 +26,7 @@ class thread {
 
  private:
   friend void restore_signals_after_fork() noexcept;
+  friend std::string thread_name();
   static void* enter(void* self) noexcept;
 
   pthread_t handle_{};
@@ -39,6 +41,9 @@ class thread {
 
 /// Gives a child forked from one of our threads the host's signal mask, so that it can be killed.
 void restore_signals_after_fork() noexcept;
+
+/// The calling thread's name, or "thread" where the system does not tell.
+std::string thread_name();
 
 void yield() noexcept;
 void nap(nanos duration) noexcept;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "core/executors/executors.hpp"
 #include "core/platform/futex.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
@@ -192,6 +193,10 @@ void pool::rouse() noexcept {
 void pool::serve(worker& self) noexcept {
   const std::uint32_t born = platform::generation();
   this_thread().at_work = &self.at_work;
+  {
+    const at_work_scope in_hook(this_thread());
+    announce_worker(purpose_ == purpose::loops ? worker_kind::loop : worker_kind::task, self.index);
+  }
   errand* item = self.mailbox.load();
   if (item == &busy) item = next_errand(self);
   for (; item != nullptr; item = next_errand(self)) {

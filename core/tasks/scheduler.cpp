@@ -23,6 +23,17 @@ int count_for(const task& item) noexcept {
   return item.count != 0 ? item.count : decide_default_count();
 }
 
+/// The host's executor for a task, if there is one. post() prefers the one that runs loops.
+ref<executor_state> host_for(const executor_choice* choice, route way) noexcept {
+  ref<executor_state> host;
+  if (way == route::loop_threads) host = executor_for(choice, executor_use::loops);
+  return host ? host : executor_for(choice, executor_use::tasks);
+}
+
+bool submit(const executor_state& host, task& item) noexcept {
+  return host.submit({[](void* queued) { run_queued(*static_cast<task*>(queued)); }, &item});
+}
+
 }  // namespace
 
 scheduler& scheduler::get() {
@@ -48,11 +59,23 @@ void scheduler::follow_count() noexcept {
 }
 
 void scheduler::require_thread(route way) {
+  if (executors_exist.load() &&
+      (host_for(this_thread().where.executors, way) || supplied_interop_pool(true)))
+    return;
   if (way == route::interop_pool && !pool_.ensure_worker()) refuse_for_want_of_a_thread();
 }
 
 bool scheduler::try_queue(task& item, route way) noexcept {
+  const bool may_borrow = executors_exist.load();
+  if (const ref<executor_state> host =
+          may_borrow ? host_for(item.executors.get(), way) : ref<executor_state>()) {
+    return submit(*host.get(), item);
+  }
   if (way == route::loop_threads && backend::post(item, count_for(item))) return true;
+  if (const ref<executor_state> host =
+          may_borrow ? supplied_interop_pool(false) : ref<executor_state>()) {
+    return submit(*host.get(), item);
+  }
   if (!pool_.ensure_worker()) return false;
   pool_.push(item);
   return true;
@@ -98,7 +121,7 @@ void scheduler::resume_held() noexcept {
 void refuse_for_want_of_a_thread() {
   const int error = last_start_error();
   throw std::system_error(error != 0 ? error : EAGAIN, std::generic_category(),
-                          "parlane: could not start a thread for the task");
+                          "parlane: no thread could be started or borrowed for the task");
 }
 
 }  // namespace parlane::core

@@ -11,6 +11,7 @@
 #include "core/settings/settings.hpp"
 #include "core/steps.hpp"
 #include "core/tasks/scheduler.hpp"
+#include "core/trace/observers.hpp"
 
 namespace parlane::core {
 namespace {
@@ -87,17 +88,21 @@ task& make_task(const scheduler& tasks, const detail::task_ops& ops, void* sourc
   item->state.store(state, std::memory_order_relaxed);  // Published by the queue.
   item->born = platform::generation();
   item->fp_mode = platform::fp_mode::current();
-  item->count = static_cast<std::uint16_t>(this_thread().where.lanes.count);
+  const position& launcher = this_thread().where;
+  item->count = static_cast<std::uint16_t>(launcher.lanes.count);
+  item->executors = ref<executor_choice>::share(launcher.executors);
   item->made_during_exit = tasks.serves_exit();
 
   return *item;
 }
 
-task& start_task(const detail::task_ops& ops, void* source, std::uint32_t state, route way) {
+task& start_task(const detail::task_ops& ops, void* source, const char* name, std::uint32_t state,
+                 route way) {
   scheduler& tasks = scheduler::get();
   // Before the callable is moved, so that the user still has it if this throws.
   tasks.require_thread(way);
   task& item = make_task(tasks, ops, source, state);
+  item.name = name;
   tasks.note_started();
   if (!tasks.try_queue(item, way)) {
     discard_inputs(item);
@@ -142,7 +147,10 @@ void queue_continuation(task& next) noexcept {
 }
 
 void compute_outcome(task& item, thread_state& self) noexcept {
-  const scoped_value<position> outside_loops(self.where, position{{0, item.count}});
+  position start;
+  start.lanes.count = item.count;
+  start.executors = item.executors.get();
+  const scoped_value<position> outside_loops(self.where, start);
   const platform::fp_guard fp(item.fp_mode);
   task* const before = item.antecedent;
   if (before != nullptr && is_done(*before) && before->error) {
@@ -162,7 +170,12 @@ void execute(task& item) noexcept {
   const scoped_value<const task*> in_task(self.task, &item);
   {
     const at_work_scope at_work(self);
-    compute_outcome(item, self);
+    if (is_observed()) {
+      const observed_activity observed(activity_kind::task, item.name, 0, 0);
+      compute_outcome(item, self);
+    } else {
+      compute_outcome(item, self);
+    }
     discard_inputs(item);
     if (item.antecedent != nullptr) drop(*item.antecedent);
   }
@@ -235,12 +248,12 @@ namespace parlane {
 inline namespace v1 {
 namespace detail {
 
-task* launch_task(const task_ops& ops, void* source) {
-  return &core::start_task(ops, source, 2 * task::one_owner, core::launch_route);
+task* launch_task(const task_ops& ops, void* source, const char* name) {
+  return &core::start_task(ops, source, name, 2 * task::one_owner, core::launch_route);
 }
 
-void post_task(const task_ops& ops, void* source) {
-  core::start_task(ops, source, task::one_owner | task::dropped, core::route::loop_threads);
+void post_task(const task_ops& ops, void* source, const char* name) {
+  core::start_task(ops, source, name, task::one_owner | task::dropped, core::route::loop_threads);
 }
 
 task* continue_task(task* antecedent, const task_ops& ops, void* source) {

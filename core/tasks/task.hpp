@@ -6,6 +6,7 @@
 #include <parlane/detail/task.hpp>
 
 #include "core/context/context.hpp"
+#include "core/executors/executors.hpp"
 #include "core/platform/fp_state.hpp"
 #include "core/pool/errand.hpp"
 
@@ -40,6 +41,8 @@ struct detail::task : core::errand {
   task* continuation = nullptr;
 
   // What the task inherits from its launcher.
+  const char* name = nullptr;
+  core::ref<executor_choice> executors;
   platform::fp_mode fp_mode{};
   std::uint16_t count = 0;
   std::uint8_t contexts = 0;

@@ -1,0 +1,1 @@
+core_sources += files('json.cpp', 'observers.cpp', 'trace.cpp')

@@ -29,6 +29,8 @@ struct loop_options {
   parlane::schedule schedule = parlane::schedule::balanced;
   predicate stop;
   predicate poll;
+  /// Tells bodies apart that share a chunk function, for the record of how long they take.
+  const void* site = nullptr;
 };
 
 PARLANE_API int checked_count(index_t count);
@@ -67,7 +69,7 @@ class options {
     return with(&detail::loop_options::threads, detail::checked_count(detail::to_index(count)));
   }
 
-  /// A label for the loop. The text is not copied, and must outlive the loop.
+  /// A label for observers and the trace. The text is not copied, and must outlive the loop.
   [[nodiscard]] options name(const char* label) const {
     return with(&detail::loop_options::name, label);
   }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <parlane/context.hpp>
+#include <parlane/executor.hpp>
 #include <parlane/future.hpp>
 #include <parlane/index.hpp>
+#include <parlane/observer.hpp>
 #include <parlane/options.hpp>
 #include <parlane/parallel_for.hpp>
 #include <parlane/parallel_reduce.hpp>

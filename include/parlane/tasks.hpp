@@ -4,6 +4,7 @@
 #include <parlane/detail/task.hpp>
 #include <parlane/future.hpp>
 #include <type_traits>
+#include <utility>
 
 namespace parlane {
 inline namespace v1 {
@@ -11,24 +12,37 @@ inline namespace v1 {
 /// Queues `f()` on the inter-op pool, and returns its future. `f` is moved or copied, and never
 /// runs inside this call. Throws std::bad_alloc, or std::system_error if the pool has no thread and
 /// cannot start one; the task is then not queued.
+/// `name` labels it for observers and the trace. It is not copied, and must outlive the task.
 template <class F>
-auto launch(F&& f) {
+auto launch(const char* name, F&& f) {
   static_assert(std::is_invocable_v<std::decay_t<F>>,
                 "parlane: launch() needs a callable that takes no arguments");
   using result = typename detail::task_result<std::decay_t<F>, void>::type;
   auto* source = __builtin_addressof(f);
   return detail::future_access::adopt<result>(
-      detail::launch_task(detail::task_model<F, void, result>::ops, &source));
+      detail::launch_task(detail::task_model<F, void, result>::ops, &source, name));
+}
+
+/// The same, without a name.
+template <class F>
+auto launch(F&& f) {
+  return parlane::launch(nullptr, std::forward<F>(f));
 }
 
 /// Queues `f()` on the loop threads, or on the inter-op pool where those cannot take it. It has no
 /// future, so its exception goes to the handler. Throws as launch() does.
 template <class F>
-void post(F&& f) {
+void post(const char* name, F&& f) {
   static_assert(std::is_invocable_v<std::decay_t<F>>,
                 "parlane: post() needs a callable that takes no arguments");
   auto* source = __builtin_addressof(f);
-  detail::post_task(detail::task_model<F, void, void>::ops, &source);
+  detail::post_task(detail::task_model<F, void, void>::ops, &source, name);
+}
+
+/// The same, without a name.
+template <class F>
+void post(F&& f) {
+  parlane::post(nullptr, std::forward<F>(f));
 }
 
 /// Sets the size of the inter-op pool, at any time. Running tasks are not disturbed.

@@ -38,7 +38,8 @@ inline bool runs_inline(index_t begin, index_t end, index_t grain,
                         const loop_options* opts) noexcept {
   const std::uint64_t limit = grain == no_grain ? 1 : static_cast<std::uint64_t>(grain);
   return length(begin, end) <= limit &&
-         (opts == nullptr || (opts->threads == 0 && !opts->stop && !opts->poll));
+         (opts == nullptr ||
+          (opts->threads == 0 && opts->name == nullptr && !opts->stop && !opts->poll));
 }
 
 template <class T>

@@ -25,8 +25,8 @@ struct task_ops {
   void (*destroy_result)(void* payload) noexcept;
 };
 
-PARLANE_API task* launch_task(const task_ops& ops, void* source);
-PARLANE_API void post_task(const task_ops& ops, void* source);
+PARLANE_API task* launch_task(const task_ops& ops, void* source, const char* name = nullptr);
+PARLANE_API void post_task(const task_ops& ops, void* source, const char* name = nullptr);
 /// Takes over the handle `antecedent`, unless it throws.
 PARLANE_API task* continue_task(task* antecedent, const task_ops& ops, void* source);
 PARLANE_API void wait_task(task* handle);

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <parlane/config.h>
+
+#include <type_traits>
+#include <utility>
+
+namespace parlane {
+inline namespace v1 {
+
+/// What parlane submits to a host's executor. Call it once, on any thread. It throws nothing.
+struct work_item {
+  void (*run)(void* argument);
+  void* argument;
+
+  void operator()() const noexcept { run(argument); }
+};
+
+/// The work that an executor takes.
+enum class executor_use : int { loops = 1, tasks = 2, both = 3 };
+
+/// Which of parlane's own pools a worker belongs to.
+enum class worker_kind : int { loop = 0, task = 1 };
+
+namespace detail {
+
+/// A user's callable on the heap, which core owns from the call that it is passed to.
+struct owned_callable {
+  void* self;
+  void (*destroy)(void* self) noexcept;
+};
+
+template <class F>
+owned_callable own(F f) {
+  return {new F(std::move(f)), [](void* self) noexcept { delete static_cast<F*>(self); }};
+}
+
+struct executor_state;
+struct executor_choice;
+using submit_fn = bool (*)(void* self, work_item item);
+using factory_fn = executor_state* (*)(void* self, int threads);
+using worker_hook_fn = void (*)(void* self, worker_kind kind, int index);
+
+PARLANE_API executor_state* make_executor(int threads, submit_fn submit, owned_callable callable);
+PARLANE_API void retain(executor_state* state) noexcept;
+PARLANE_API void release(executor_state* state) noexcept;
+PARLANE_API void set_process_executor(executor_state* state, executor_use use);
+/// Returns what pop_executor() needs to restore the thread's choice.
+PARLANE_API executor_choice* push_executor(executor_state* state, executor_use use);
+PARLANE_API void pop_executor(executor_choice* previous) noexcept;
+PARLANE_API void set_interop_factory(factory_fn make, owned_callable callable);
+PARLANE_API void set_worker_hook(worker_hook_fn hook, owned_callable callable);
+
+struct executor_access;
+
+}  // namespace detail
+
+/// A host's threads, for parlane to use in place of its backend's. Copies share one executor.
+class executor {
+ public:
+  /// Stands for parlane's own threads.
+  executor() noexcept = default;
+
+  /// `threads` is the size of the host's pool. `submit(work_item)` queues the item there, and may
+  /// be called from several threads at once. It may refuse, by throwing or by returning false.
+  /// Throws std::invalid_argument unless `threads` is from 1 to 4096.
+  template <class Submit>
+  executor(int threads, Submit submit)
+      : state_(detail::make_executor(threads, &call<Submit>, detail::own(std::move(submit)))) {}
+
+  executor(const executor& other) noexcept : state_(other.state_) { detail::retain(state_); }
+  executor& operator=(executor other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
+  ~executor() { detail::release(state_); }
+
+ private:
+  friend struct detail::executor_access;
+
+  template <class Submit>
+  static bool call(void* self, work_item item) {
+    static_assert(std::is_invocable_v<Submit&, work_item>,
+                  "parlane: an executor's submit must take a parlane::work_item");
+    if constexpr (std::is_same_v<std::invoke_result_t<Submit&, work_item>, bool>) {
+      return (*static_cast<Submit*>(self))(item);
+    } else {
+      static_cast<void>((*static_cast<Submit*>(self))(item));
+      return true;
+    }
+  }
+
+  detail::executor_state* state_ = nullptr;
+};
+
+namespace detail {
+struct executor_access {
+  static executor_state* state(const executor& host) noexcept { return host.state_; }
+  static executor_state* take(executor host) noexcept {
+    return std::exchange(host.state_, nullptr);
+  }
+};
+}  // namespace detail
+
+/// Sends the process's later loops, tasks or both to `host`. Keep the host's pool until the loops
+/// and tasks that began before the next such call have ended. Throws std::invalid_argument for a
+/// `use` not named above.
+inline void set_executor(const executor& host, executor_use use = executor_use::both) {
+  detail::set_process_executor(detail::executor_access::state(host), use);
+}
+
+/// The same for the calling thread, and for the loops and tasks that it starts.
+class scoped_executor {
+ public:
+  [[nodiscard]] explicit scoped_executor(const executor& host,
+                                         executor_use use = executor_use::both)
+      : previous_(detail::push_executor(detail::executor_access::state(host), use)) {}
+  scoped_executor(const scoped_executor&) = delete;
+  scoped_executor& operator=(const scoped_executor&) = delete;
+  ~scoped_executor() { detail::pop_executor(previous_); }
+
+ private:
+  detail::executor_choice* previous_;
+};
+
+/// Has `make(threads)` supply the inter-op pool when a task next needs it, where `threads` is the
+/// inter-op count. It is called once per process, unless it throws, which that launch then does.
+/// `nullptr` goes back to parlane's own pool.
+template <class Factory>
+void set_interop_factory([[maybe_unused]] Factory make) {
+  if constexpr (std::is_null_pointer_v<Factory>) {
+    detail::set_interop_factory(nullptr, {});
+  } else {
+    static_assert(std::is_invocable_r_v<executor, Factory&, int>,
+                  "parlane: a factory must take a count and return a parlane::executor");
+    const detail::factory_fn call = [](void* self, int threads) {
+      return detail::executor_access::take((*static_cast<Factory*>(self))(threads));
+    };
+    detail::set_interop_factory(call, detail::own(std::move(make)));
+  }
+}
+
+/// Has each worker that parlane starts from now on call `hook(kind, index)` before any work, to be
+/// pinned or registered. Its exception goes to the unhandled-exception handler. `nullptr` removes
+/// it.
+template <class Hook>
+void set_worker_start_hook([[maybe_unused]] Hook hook) {
+  if constexpr (std::is_null_pointer_v<Hook>) {
+    detail::set_worker_hook(nullptr, {});
+  } else {
+    static_assert(std::is_invocable_v<Hook&, worker_kind, int>,
+                  "parlane: a worker-start hook must take a worker_kind and an index");
+    const detail::worker_hook_fn call = [](void* self, worker_kind kind, int index) {
+      (*static_cast<Hook*>(self))(kind, index);
+    };
+    detail::set_worker_hook(call, detail::own(std::move(hook)));
+  }
+}
+
+}  // namespace v1
+}  // namespace parlane
