@@ -11,18 +11,22 @@
 #ifndef UNITS
 #define UNITS 4
 #endif
-#ifndef LOOPS
-#define LOOPS 2
-#endif
-/* Whether loop `e` is tiny is bit e - 1 of this. */
+/* Sets of loops: 1 is the first, 2 the second, 3 both. */
 #ifndef TINY
 #define TINY 0
+#endif
+#ifndef UNSHARED
+#define UNSHARED 0
+#endif
+#ifndef LOOPS
+#define LOOPS 2
 #endif
 #define SEATS 3
 
 /* A call is its epoch, from which its layout follows. */
 #define is_tiny_loop(e) ((TINY << 1 >> (e)) & 1)
-#define homes(e) ((e) == 0 -> 0 : (is_tiny_loop(e) -> 1 : CPUS))
+#define is_unshared(e) ((UNSHARED << 1 >> (e)) & 1)
+#define homes(e) ((e) == 0 -> 0 : (is_tiny_loop(e) || is_unshared(e) -> 1 : CPUS))
 #define split(e) ((UNITS + homes(e) - 1) / homes(e))
 #define start_of(e, home) \
   ((home) >= homes(e) -> UNITS : ((home) == 1 -> split(e) : (UNITS + split(e)) / 2))
@@ -39,16 +43,22 @@ bool caller_sleeps, hungry, wide, overdue, taken[SEATS], ticket[SEATS];
 /* The bell, as the set of seats that have read its present value. */
 byte heard;
 bool on_futex;
+/* The errand of watch_later(): whether it is taken, and the runs that have yet to finish. */
+bool watched;
+byte watches;
 
 #define is_open (gate != 0)
 #define is_tiny (is_tiny_loop(held_call) && !wide)
-#define reach min((is_tiny -> 2 : SEATS), (overdue -> SEATS : CPUS + 1))
+#define called (is_unshared(held_call) && !wide -> 1 : (is_tiny -> 2 : SEATS))
+#define reach min(called, (overdue -> SEATS : CPUS + 1))
 #define bell_changed (!(heard & bit_of(me)))
 #define has_news (call != seen || bell_changed)
 #define neighbour ((me + rank) % SEATS)
 
 /* For the checks only: the loop whose stack is valid, and sets of units and of seats. */
 byte alive, begun, in_body, away;
+/* The backend never sends anybody. */
+bool absent;
 
 inline enter_body() {
   require(alive == loop, late_access);
@@ -71,7 +81,7 @@ inline summon_below(index, deep) {
   do
   :: atomic { child < bound && taken[child] ->
        child++;
-#if FAN_OUT == 1 && !defined(WITHOUT_DEEP_SUMMONS)
+#if FAN_OUT == 1
        bound = (deep -> min(child + 1, reach) : bound)
 #endif
      }
@@ -86,10 +96,15 @@ inline summon_below(index, deep) {
 
 inline sound_bell() {
   heard = 0;
-#ifndef WITHOUT_WAKE_ON_RING
   on_futex = on_futex && !caller_sleeps;
-#endif
   summon_below(0, true)
+}
+
+inline widen() {
+  if
+  :: atomic { !wide -> wide = true } sound_bell()
+  :: wide
+  fi
 }
 
 inline ring() {
@@ -114,127 +129,28 @@ inline count_down(units) {
   fi
 }
 
-/* From inside the first body to the report. Chunks are one unit long. */
-inline drain_and_report() {
-  do
-  :: atomic {
-       require(alive == loop, late_access);
-       in_body = in_body & ~bit_of(me);
-       done++;
-       if
-       :: slot[me] >= SPAN ->
-          first = first_of(slot[me]);
-          slot[me] = encode(first + 1, last_of(slot[me]), loop);
-          enter_body()
-       :: else -> break
-       fi
-     }
-  od;
-  count_down(done)
-}
-
-#ifdef WITHOUT_TOUCH_COMPARE
-#define still_untouched(s) true
-#else
-#define still_untouched(s) (slot[s] == word)
-#endif
-
-inline run_home() {
-  if
-  :: atomic { me < homes(loop) && slot[me] < loop -> word = slot[me] }
-     if
-     :: atomic { still_untouched(me) ->
-          /* The layout was read before, and must not have been that of a later loop. */
-          require(held_call == loop, late_access);
-          word = 0;
-          worked = true;
-          first = start_of(loop, me);
-          slot[me] = encode(first + 1, start_of(loop, me + 1), loop);
-          enter_body()
-        }
-        drain_and_report()
-     :: atomic { !still_untouched(me) -> word = 0 }
-     fi
-  :: me >= homes(loop) || slot[me] >= loop
-  fi
-}
-
-inline take_back() {
-  if
-  :: slot[neighbour] >= SPAN ->
-     last = last_of(slot[neighbour]);
-     first = (first_of(slot[neighbour]) + last) / 2;
-     slot[neighbour] = encode(first_of(slot[neighbour]), first, loop)
-  :: else
-  fi
-}
-
-/* Steals and runs until a whole round finds nothing. `rank` is 1 on entry. */
-inline steal_and_run() {
-  do
-  :: atomic { rank < SEATS && !has_work(neighbour, loop) -> rank++ }
-  :: atomic { rank < SEATS && has_work(neighbour, loop) -> word = min(slot[neighbour], SPAN) }
-     if
-#ifndef WITHOUT_REVOKE
-     :: atomic { word < SPAN && still_untouched(neighbour) ->
-          first = start_of(loop, neighbour);
-          last = start_of(loop, neighbour + 1);
-          slot[neighbour] = loop;
-          word = 0
-        }
-     :: atomic { word == SPAN || !still_untouched(neighbour) -> word = 0; take_back() }
-#else
-     :: atomic { word = 0; take_back() }
-#endif
-     fi;
-     if
-     :: atomic { first == last -> rank++ }
-     :: atomic { first != last -> rank = 1; worked = true }
-        if
-        :: atomic { last - first > 1 -> slot[me] = encode(first + 1, last, loop); last = 0 }
-#ifndef WITHOUT_RING
-           ring()
-#endif
-        :: last - first == 1
-        fi;
-        atomic { enter_body() }
-        drain_and_report()
-     fi
-  :: atomic { rank == SEATS -> rank = 0; break }
-  od
-}
-
-/* The start of scavenge(). Jumps to `no_work` if it sees none. */
-inline look_for_work() {
-#ifndef WITHOUT_HUNGER
-  atomic { hungry = true; worked = false }
-#else
-  worked = false;
-#endif
-  loop = call;
-  do
-  :: atomic { is_open && has_work(neighbour, loop) -> rank = 0; loop = 0; break }
-  :: atomic { is_open && !has_work(neighbour, loop) && rank < SEATS - 1 -> rank++ }
-  :: atomic { !is_open || (!has_work(neighbour, loop) && rank == SEATS - 1) ->
-       rank = 0;
-       loop = 0;
-       goto no_work
-     }
-  od
-}
-
-#define lane_variables \
-  byte loop, word, first, last, done, rank, child, bound; \
-  bool worked
+#include "lane.pml"
 
 proctype caller(byte me) {
   lane_variables;
 open:
+#if UNSHARED
+  atomic {
+    watches = watches + (is_unshared(held_call + 1) && !watched);
+    watched = watched || is_unshared(held_call + 1)
+  }
+#endif
   atomic { alive = held_call + 1; begun = 0; hungry = true; wide = false; overdue = false }
   atomic { loop = alive; held_call = loop; slot[0] = encode(1, split(loop), loop) }
   gate = UNITS;
   call = loop;
   summon_below(0, false);
+#if UNSHARED && !defined(WITHOUT_WATCH_CHECK)
+  if
+  :: is_unshared(loop) && !watched -> widen()
+  :: else
+  fi;
+#endif
   atomic { enter_body() }
   drain_and_report();
 
@@ -282,6 +198,21 @@ conclude:
   }
 }
 
+#if UNSHARED
+proctype dozer() {
+  byte child, bound;
+end:
+  do
+  :: atomic { watched -> watched = false }
+     if
+     :: is_open -> widen()
+     :: !is_open
+     fi;
+     watches--
+  od
+}
+#endif
+
 /* Every wait of a helper may time out, and it may be recalled at any time. */
 #define linger_or_leave if :: has_news -> goto stay :: true -> goto leave_seat fi
 
@@ -289,10 +220,7 @@ proctype helper(byte me) {
   lane_variables;
   byte seen;
 end_away:
-#ifdef ABSENT
-  false;
-#endif
-  atomic { ticket[me] -> ticket[me] = false; away = away & ~bit_of(me); goto stay }
+  atomic { ticket[me] && !absent -> ticket[me] = false; away = away & ~bit_of(me); goto stay }
 
 stay:
   atomic { seen = call; heard = heard | bit_of(me); worked = false; loop = 0 }
@@ -350,9 +278,7 @@ scavenge:
     fi
 #endif
   }
-#ifndef WITHOUT_HOME_FIRST
   run_home();
-#endif
   rank = 1;
   steal_and_run();
 let_go:
@@ -392,13 +318,23 @@ leave_seat:
   atomic { seen = 0; heard = heard & ~bit_of(me); away = away | bit_of(me); goto end_away }
 }
 
-/* Any body may block. When nothing else can move, a thread may be idle only if all work has begun. */
+/* Any body may block. When nothing else can move, a thread may be idle only if all work has begun
+ * and some of it is still running. */
 #define is_idle(s) ((away & bit_of(s)) && !ticket[s])
 #define is_still(s) ((in_body & bit_of(s)) || is_idle(s))
-#define all_still (((in_body & 1) || on_futex) && is_still(1) && is_still(2))
+#define all_still (((in_body & 1) || on_futex) && is_still(1) && is_still(2) && !watches)
 
 init {
-  atomic { away = bit_of(1) | bit_of(2); run caller(0); run helper(1); run helper(2) }
+  atomic {
+    if :: absent = true :: absent = false fi;
+    away = bit_of(1) | bit_of(2);
+    run caller(0);
+    run helper(1);
+    run helper(2);
+#if UNSHARED
+    run dozer()
+#endif
+  }
 end:
   atomic { all_still && in_body != bit_of(SEATS) - 1 && (begun != bit_of(UNITS) - 1 || !in_body) ->
     require(false, lost_wake_up)

@@ -8,6 +8,8 @@
 #define ERRANDS 1
 #elif defined(RELEASE)
 #define ERRANDS 3
+#elif defined(DOZE)
+#define ERRANDS 5
 #else
 #define ERRANDS 7
 #endif
@@ -19,6 +21,8 @@
 #define ASLEEP 103
 #define ENDED 104
 #define VACANT 105
+#define DOZING 106
+#define WATCH 107
 #define is_idle(w) (mailbox[w] == SPINNING || mailbox[w] == ASLEEP)
 #define lowest(set) ((set) & -(set))
 
@@ -28,6 +32,8 @@ bool has_thread[WORKERS], asked_to_end[WORKERS];
 byte heard, on_futex;
 byte incoming, outgoing;
 bool consuming;
+/* For the first worker: nothing, DOZING, or WATCH, an errand that hands over a ticket. */
+byte left_errand;
 
 /* For the checks only: sets of errands and of workers, and the clients that have finished. */
 byte begun, running, finished;
@@ -122,6 +128,13 @@ inline offer(errand, w) {
   fi
 }
 
+/* Must be followed by the label `handed`. */
+inline hand(errand) {
+  offer(errand, 0);
+  offer(errand, 1);
+  push(errand)
+}
+
 inline set_limit(workers) {
   limit = workers;
   rouse_if_queued()
@@ -157,7 +170,8 @@ inline retire(w) {
 #define if_may_take(then, otherwise) then
 #endif
 #ifdef RELEASE
-#define if_asked(then, otherwise) if :: asked_to_end[me] -> then :: !asked_to_end[me] -> otherwise fi
+#define if_asked(then, otherwise) \
+  if :: asked_to_end[me] -> then :: !asked_to_end[me] -> otherwise fi
 #else
 #define if_asked(then, otherwise) otherwise
 #endif
@@ -224,11 +238,7 @@ idle:
 stop_spinning:
   atomic {
     if
-#ifdef WITHOUT_MAILBOX_COMPARE
-    :: true -> mailbox[me] = BUSY; goto next_errand
-#else
     :: mailbox[me] == SPINNING -> mailbox[me] = BUSY; goto next_errand
-#endif
     :: else -> goto idle
     fi
   }
@@ -246,15 +256,28 @@ stay_awake:
   fi;
 #endif
 pass_on:
-#if defined(RESIZE) && !defined(WITHOUT_ROUSE_BEYOND_LIMIT)
+#ifdef RESIZE
   if_may_take(skip, rouse_if_queued());
 #endif
+read_alarm:
   do
   :: heard = heard | bit_of(me);
      if
      :: atomic { mailbox[me] != ASLEEP -> heard = heard & ~bit_of(me); goto idle }
      :: mailbox[me] == ASLEEP
      fi;
+#ifdef DOZE
+     /* A doze may end at any time, so it is no step. */
+     if
+     :: atomic { me == 0 -> left_errand = DOZING; heard = heard & ~bit_of(me) }
+        if
+        :: atomic { left_errand == DOZING -> left_errand = 0; goto read_alarm }
+        :: atomic { left_errand == WATCH -> left_errand = 0 } hand(4);
+handed:    goto read_alarm
+        fi
+     :: true
+     fi;
+#endif
      atomic { on_futex = on_futex | (heard & bit_of(me)); heard = heard & ~bit_of(me) }
 end_asleep:
      !(on_futex & bit_of(me))
@@ -264,7 +287,7 @@ end_asleep:
 proctype launcher() {
   rouse_variables;
   push(1);
-#ifndef RESIZE
+#if ERRANDS & 2
   push(2);
 #endif
   finished++
@@ -280,10 +303,13 @@ proctype rival() {
   fi;
 #elif defined(RELEASE)
   retire(0);
+#elif defined(DOZE)
+  if
+  :: atomic { left_errand == DOZING -> left_errand = WATCH }
+  :: left_errand != DOZING -> hand(4)
+  fi;
 #else
-  offer(4, 0);
-  offer(4, 1);
-  push(4);
+  hand(4);
 #endif
 handed:
   finished++
