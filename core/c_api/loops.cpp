@@ -1,0 +1,52 @@
+#include <parlane/parallel_for.hpp>
+#include <parlane/settings.hpp>
+
+#include "core/c_api/options.hpp"
+#include "core/c_api/status.hpp"
+
+namespace parlane::c_api {
+namespace {
+
+template <class Settings>
+int run_loop(index_t begin, index_t end, Settings settings, parlane_body_fn body,
+             void* context) noexcept {
+  return guarded([&] {
+    require(body, "the body");
+    detail::loop_options opts;
+    read_options(settings, opts);
+    set_site(body, opts);
+    auto call = [body, context](index_t from, index_t to) {
+      check_callback(body(context, from, to), "the body");
+    };
+    detail::for_range(begin, end, opts.grain, &opts, call);
+  });
+}
+
+}  // namespace
+}  // namespace parlane::c_api
+
+using namespace parlane;
+
+int parlane_parallel_for(int64_t begin, int64_t end, int64_t grain, parlane_body_fn body,
+                         void* context) noexcept {
+  return c_api::run_loop(begin, end, grain, body, context);
+}
+
+int parlane_parallel_for_with(int64_t begin, int64_t end, const parlane_options* options,
+                              parlane_body_fn body, void* context) noexcept {
+  return c_api::run_loop(begin, end, options, body, context);
+}
+
+int parlane_chunk_count(int64_t begin, int64_t end, const parlane_options* options,
+                        int* chunks) noexcept {
+  return c_api::guarded([&] {
+    c_api::require(chunks, "the place for the number of chunks");
+    detail::loop_options opts;
+    c_api::read_options(options, opts);
+    *chunks = detail::count_chunks(begin, end, opts);
+  });
+}
+
+int parlane_get_thread_num() noexcept { return get_thread_num(); }
+
+int parlane_in_parallel_region() noexcept { return in_parallel_region() ? 1 : 0; }

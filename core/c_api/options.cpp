@@ -1,0 +1,50 @@
+#include "core/c_api/options.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+namespace parlane::c_api {
+namespace {
+
+/// No version will have more, so a larger size is that of an uninitialised struct.
+constexpr std::size_t largest_size = 1024;
+
+// When a field is added, sizes down to today's must still be taken, with the rest read as 0.
+static_assert(sizeof(parlane_options) == offsetof(parlane_options, poll_context) + sizeof(void*));
+
+void check_size(const parlane_options& given) {
+  if (given.size < sizeof(given) || given.size > largest_size) {
+    throw std::invalid_argument("parlane: " + std::to_string(given.size) +
+                                " is not a size of parlane_options; use PARLANE_OPTIONS_INIT");
+  }
+  const auto* bytes = reinterpret_cast<const unsigned char*>(&given);
+  if (std::any_of(bytes + sizeof(given), bytes + given.size, [](int byte) { return byte != 0; })) {
+    throw std::invalid_argument("parlane: these options, of size " + std::to_string(given.size) +
+                                ", set a field that version " PARLANE_VERSION " does not have");
+  }
+}
+
+void assign(detail::predicate& to, int (*callback)(void*), void* context) {
+  if (callback != nullptr) to.assign([callback, context] { return callback(context) != 0; });
+}
+
+}  // namespace
+
+void read_options(const parlane_options* given, detail::loop_options& opts) {
+  if (given == nullptr) return;
+  check_size(*given);
+  if (given->schedule != PARLANE_SCHEDULE_BALANCED && given->schedule != PARLANE_SCHEDULE_FIXED) {
+    throw std::invalid_argument("parlane: " + std::to_string(given->schedule) +
+                                " is not a schedule");
+  }
+  if (given->grain != 0) opts.grain = detail::to_grain(given->grain);
+  if (given->align != 0) opts.align = detail::checked_align(given->align);
+  if (given->threads != 0) opts.threads = detail::checked_count(given->threads);
+  opts.schedule = static_cast<schedule>(given->schedule);
+  opts.name = given->name;
+  assign(opts.stop, given->stop, given->stop_context);
+  assign(opts.poll, given->poll, given->poll_context);
+}
+
+}  // namespace parlane::c_api

@@ -1,0 +1,39 @@
+// Between statuses and exceptions. A callback's failure crosses core as an exception, which is
+// thrown after the callback has returned, so that no C frame is ever unwound.
+#pragma once
+
+#include <parlane/parlane.h>
+
+namespace parlane::c_api {
+
+/// Inside a handler: records the exception as this thread's last error, and returns its status.
+int report_exception() noexcept;
+
+/// Records `message` as this thread's last error, and returns `status`.
+int report(int status, const char* message) noexcept;
+
+[[noreturn]] void throw_callback_failure(int status, const char* callback);
+[[noreturn]] void refuse_null(const char* argument);
+
+/// The status of `work()`. Every C function that can fail goes through this.
+template <class Work>
+int guarded(Work work) noexcept {
+  try {
+    work();
+    return PARLANE_OK;
+  } catch (...) {
+    return report_exception();
+  }
+}
+
+/// Throws unless `status`, which `callback` returned, is 0.
+inline void check_callback(int status, const char* callback) {
+  if (status != 0) throw_callback_failure(status, callback);
+}
+
+template <class Pointer>
+void require(Pointer pointer, const char* argument) {
+  if (pointer == nullptr) refuse_null(argument);
+}
+
+}  // namespace parlane::c_api

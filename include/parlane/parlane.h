@@ -1,0 +1,223 @@
+/* The C API of parlane. Valid C99 and C++; no exception escapes from it. */
+#ifndef PARLANE_PARLANE_H
+#define PARLANE_PARLANE_H
+
+#include <parlane/config.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define PARLANE_DETAIL_NOEXCEPT noexcept
+extern "C" {
+#else
+#define PARLANE_DETAIL_NOEXCEPT
+#endif
+
+/* Statuses */
+
+/// What a call returns, unless it passes on the non-zero value of a callback. The values from -1001
+/// to -1099 are parlane's, so that a callback is free to return -1 or an errno of either sign.
+enum parlane_status {
+  PARLANE_OK = 0,
+  /// An argument is null or out of range.
+  PARLANE_INVALID_ARGUMENT = -1001,
+  /// The call is not allowed at this place.
+  PARLANE_INVALID_STATE = -1002,
+  PARLANE_OUT_OF_MEMORY = -1003,
+  /// The system refused something, such as a thread.
+  PARLANE_SYSTEM_ERROR = -1004,
+  /// A stop or a poll made the loop skip work.
+  PARLANE_CANCELLED = -1005,
+  /// The task has not finished yet.
+  PARLANE_TIMED_OUT = -1006,
+  /// Anything else, such as an exception from a callback written in C++.
+  PARLANE_FAILED = -1007
+};
+
+/// A few fixed words for any status. Never null.
+PARLANE_API const char* parlane_status_string(int status) PARLANE_DETAIL_NOEXCEPT;
+
+/// Why the last failed call on this thread failed, or "". The next failure overwrites the text.
+PARLANE_API const char* parlane_last_error(void) PARLANE_DETAIL_NOEXCEPT;
+
+/* Loops */
+
+/// How a loop is cut into chunks.
+enum parlane_schedule {
+  /// A lane may get several chunks, and idle lanes take over work.
+  PARLANE_SCHEDULE_BALANCED = 0,
+  /// At most one chunk per lane. The cuts depend only on range, grain, alignment and count.
+  PARLANE_SCHEDULE_FIXED = 1
+};
+
+/// The settings of one loop. Start from PARLANE_OPTIONS_INIT. A field that is 0 is not set.
+typedef struct parlane_options {
+  /// sizeof(parlane_options), which lets the struct grow.
+  size_t size;
+  /// Cut only at multiples of this from the start. Not set, parlane chooses.
+  int64_t grain;
+  /// Make every chunk but the last a multiple of this long. Reductions ignore it.
+  int64_t align;
+  /// The count for this loop and what is nested in it.
+  int threads;
+  /// A parlane_schedule. Reductions ignore it.
+  int schedule;
+  /// A label, which must outlive the loop.
+  const char* name;
+  /// Called by any lane between chunks. Non-zero stops the loop.
+  int (*stop)(void* stop_context);
+  void* stop_context;
+  /// Called on the caller alone, between chunks and while it waits. Non-zero stops the loop.
+  int (*poll)(void* poll_context);
+  void* poll_context;
+} parlane_options;
+
+/// Options with nothing set.
+#define PARLANE_OPTIONS_INIT \
+  { sizeof(parlane_options), 0, 0, 0, 0, NULL, NULL, NULL, NULL, NULL }
+
+/// Works on the chunk [begin, end). Returns 0 to go on.
+typedef int (*parlane_body_fn)(void* context, int64_t begin, int64_t end);
+
+/// Calls `body` on disjoint chunks that cover [begin, end), cut at multiples of `grain` from
+/// `begin`; a grain of 0 means 1. Returns 0 once all have run. If a body returns non-zero, chunks
+/// that have not started are skipped, and one such value is returned after the others have ended.
+PARLANE_API int parlane_parallel_for(int64_t begin, int64_t end, int64_t grain,
+                                     parlane_body_fn body, void* context) PARLANE_DETAIL_NOEXCEPT;
+
+/// The same, as `options` says. Null sets nothing, so the chunks are chosen by timing the body.
+PARLANE_API int parlane_parallel_for_with(int64_t begin, int64_t end,
+                                          const parlane_options* options, parlane_body_fn body,
+                                          void* context) PARLANE_DETAIL_NOEXCEPT;
+
+/// Stores the number of chunks that the fixed schedule makes with the count now in force.
+PARLANE_API int parlane_chunk_count(int64_t begin, int64_t end, const parlane_options* options,
+                                    int* chunks) PARLANE_DETAIL_NOEXCEPT;
+
+/// Folds [begin, end) into `partial`, which starts as a copy of the identity. Returns 0 to go on.
+typedef int (*parlane_fold_fn)(void* context, int64_t begin, int64_t end, void* partial);
+
+/// Replaces `left` by its combination with `right`. Must be associative. Returns 0 to go on.
+typedef int (*parlane_combine_fn)(void* context, void* left, const void* right);
+
+/// Calls `fold` once on each `grain`-long leaf, and joins the partials in order, in the same tree
+/// as parlane::parallel_reduce. `value` points to `size` plain bytes: the identity on entry, and
+/// the result if 0 is returned. Partials are aligned for any type of that size, up to 64 bytes.
+PARLANE_API int parlane_parallel_reduce(int64_t begin, int64_t end, int64_t grain, void* value,
+                                        size_t size, parlane_fold_fn fold,
+                                        parlane_combine_fn combine,
+                                        void* context) PARLANE_DETAIL_NOEXCEPT;
+
+/// The same, as `options` says. With no grain set, leaves are near the square root of the length.
+PARLANE_API int parlane_parallel_reduce_with(int64_t begin, int64_t end,
+                                             const parlane_options* options, void* value,
+                                             size_t size, parlane_fold_fn fold,
+                                             parlane_combine_fn combine,
+                                             void* context) PARLANE_DETAIL_NOEXCEPT;
+
+/// The lane: below the loop's count, and unique among its running chunks. 0 outside loops.
+PARLANE_API int parlane_get_thread_num(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// 1 inside a loop, unless that ran as a single call because of its grain or a count of one.
+PARLANE_API int parlane_in_parallel_region(void) PARLANE_DETAIL_NOEXCEPT;
+
+/* Tasks */
+
+/// A launched task. Give it to parlane_wait() or to parlane_detach(), once.
+typedef struct parlane_future parlane_future;
+
+/// A task. Returns 0 if it succeeded.
+typedef int (*parlane_task_fn)(void* context);
+
+/// Queues `task` on the inter-op pool, and stores its future. The task never runs inside this call.
+/// On failure it is not queued, and the future is null.
+PARLANE_API int parlane_launch(parlane_task_fn task, void* context,
+                               parlane_future** future) PARLANE_DETAIL_NOEXCEPT;
+
+/// Waits for the task, running it here if it has not started. Frees the future, and returns what
+/// the task returned.
+PARLANE_API int parlane_wait(parlane_future* future) PARLANE_DETAIL_NOEXCEPT;
+
+/// Returns 0 if the task finishes in time, and otherwise PARLANE_TIMED_OUT. Runs and frees nothing.
+PARLANE_API int parlane_wait_for(parlane_future* future,
+                                 int64_t nanoseconds) PARLANE_DETAIL_NOEXCEPT;
+
+/// Frees the future, which may be null, without waiting or cancelling. If the task fails, that goes
+/// to the handler of unhandled exceptions, by default a line on stderr.
+PARLANE_API void parlane_detach(parlane_future* future) PARLANE_DETAIL_NOEXCEPT;
+
+/// Queues a detached task on the loop threads, or on the inter-op pool where those cannot take it.
+PARLANE_API int parlane_post(parlane_task_fn task, void* context) PARLANE_DETAIL_NOEXCEPT;
+
+/// Returns once no task is queued or running. PARLANE_INVALID_STATE in a task or a parallel region.
+PARLANE_API int parlane_wait_for_tasks(void) PARLANE_DETAIL_NOEXCEPT;
+
+/* Settings */
+
+/// Sets the process's default count, from 1 to 4096: the most threads in a loop, with its caller.
+PARLANE_API int parlane_set_num_threads(int count) PARLANE_DETAIL_NOEXCEPT;
+
+/// The count that a loop started here would have. Inside a body it is that loop's count.
+PARLANE_API int parlane_get_num_threads(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// The process's default count, whatever overrides it on this thread.
+PARLANE_API int parlane_get_default_num_threads(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// Overrides the count for the calling thread, and for the loops and tasks that it starts; 0
+/// follows the default again. A body must put the old value back before it returns.
+PARLANE_API int parlane_set_local_num_threads(int count) PARLANE_DETAIL_NOEXCEPT;
+
+/// The calling thread's override, or 0: the value with which to undo a change.
+PARLANE_API int parlane_get_local_num_threads(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// Sets the size of the inter-op pool, from 1 to 4096, at any time.
+PARLANE_API int parlane_set_num_interop_threads(int count) PARLANE_DETAIL_NOEXCEPT;
+
+/// The size of the inter-op pool.
+PARLANE_API int parlane_get_num_interop_threads(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// How long parlane's idle threads spin before they sleep.
+enum parlane_wait_policy {
+  /// Long enough to bridge the serial code between neighbouring loops.
+  PARLANE_WAIT_AUTOMATIC = 0,
+  /// For seconds.
+  PARLANE_WAIT_ACTIVE = 1,
+  /// Not at all.
+  PARLANE_WAIT_PASSIVE = 2
+};
+
+/// Sets the process's parlane_wait_policy.
+PARLANE_API int parlane_set_wait_policy(int policy) PARLANE_DETAIL_NOEXCEPT;
+
+/// The process's parlane_wait_policy.
+PARLANE_API int parlane_get_wait_policy(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// Keeps idle loop workers awake until this thread's matching parlane_end_keep_awake().
+PARLANE_API void parlane_begin_keep_awake(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// Undoes one parlane_begin_keep_awake() of this thread. PARLANE_INVALID_STATE if there is none.
+PARLANE_API int parlane_end_keep_awake(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// Ends parlane's idle workers and waits for them to exit. Later calls start new ones.
+PARLANE_API int parlane_release_threads(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// Sets the stack size of workers that start from now on: 64 KiB to 1 GiB, or 0 for the default.
+PARLANE_API int parlane_set_stack_size(size_t bytes) PARLANE_DETAIL_NOEXCEPT;
+
+/* About the library */
+
+/// The version of the library that is loaded. PARLANE_VERSION is that of the headers.
+PARLANE_API const char* parlane_version(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// "native", "openmp" or "tbb".
+PARLANE_API const char* parlane_backend_name(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// Writes a report for people, as snprintf() would: at most `capacity` bytes with the terminator.
+/// Returns the length of the whole report, or 0 if it failed. Null for `text` only asks the length.
+PARLANE_API size_t parlane_get_parallel_info(char* text, size_t capacity) PARLANE_DETAIL_NOEXCEPT;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
