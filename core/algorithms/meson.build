@@ -1,1 +1,1 @@
-core_sources += files('tiles.cpp')
+core_sources += files('lane_table.cpp', 'scan.cpp', 'sort.cpp', 'tiles.cpp', 'tune_grain.cpp')

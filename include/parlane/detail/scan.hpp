@@ -1,0 +1,128 @@
+// A scan has three steps: scan each leaf alone, chain the leaves' totals, and add to each leaf what
+// came before it. The totals wait in the output, so a scan needs no memory of its own.
+#pragma once
+
+#include <cstddef>
+#include <parlane/detail/phases.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace parlane {
+inline namespace v1 {
+namespace detail {
+
+/// A scan with its types erased. Each step takes a range of leaves' numbers.
+struct scan_steps {
+  std::size_t item_size;
+  chunk_fn scan;
+  chunk_fn chain;
+  chunk_fn offset;
+};
+
+/// Scans `items > 0` items. Sets `leaf` to the length of a leaf before the first step.
+PARLANE_API void run_scan(index_t items, const scan_steps& steps, void* self, index_t& leaf,
+                          const loop_options& opts);
+
+struct add {
+  template <class T>
+  auto operator()(T left, const T& right) const {
+    return std::move(left) + right;
+  }
+};
+
+// Every path calls one compiled instance of each step, since inlined copies can round differently.
+template <bool Exclusive, class In, class Out, class Op>
+struct scanner {
+  using T = item_of<Out>;
+
+  template <class Left, class Right>
+  T join(Left&& left, Right&& right) const {
+    return static_cast<T>(op(std::forward<Left>(left), std::forward<Right>(right)));
+  }
+
+  /// Leaves the total in the leaf's last item or, if exclusive, its first.
+  PARLANE_DETAIL_ONE_INSTANCE void scan_leaf(index_t begin, index_t end) const {
+    // Copies, so that writing an item cannot be taken to change them.
+    const indexed<In> from = in;
+    const indexed<Out> to = out;
+    T sum = static_cast<T>(from[begin]);
+    if constexpr (!Exclusive) to[begin] = sum;
+    for (index_t i = begin + 1; i < end; ++i) {
+      if constexpr (Exclusive) {
+        T next = join(std::as_const(sum), static_cast<const T&>(from[i]));
+        to[i] = std::move(sum);
+        sum = std::move(next);
+      } else {
+        sum = join(std::move(sum), static_cast<const T&>(from[i]));
+        to[i] = sum;
+      }
+    }
+    if constexpr (Exclusive) to[begin] = std::move(sum);
+  }
+
+  /// Replaces the leaf's total by that item's final value. Leaves take this step in order.
+  PARLANE_DETAIL_ONE_INSTANCE void chain_leaf(index_t begin, [[maybe_unused]] index_t end) const {
+    if constexpr (Exclusive) {
+      T next = join(std::as_const(*carry), std::move(out[begin]));
+      out[begin] = std::move(*carry);
+      *carry = std::move(next);
+    } else if (begin != 0) {
+      out[end - 1] = join(std::as_const(out[begin - 1]), std::move(out[end - 1]));
+    }
+  }
+
+  PARLANE_DETAIL_ONE_INSTANCE void offset_leaf(index_t begin, index_t end) const {
+    if (!Exclusive && begin == 0) return;
+    const indexed<Out> to = out;
+    const index_t first = Exclusive ? begin + 1 : begin;
+    const index_t last = Exclusive ? end : end - 1;
+    const T before = to[first - 1];
+    for (index_t i = first; i < last; ++i) to[i] = join(before, std::move(to[i]));
+  }
+
+  template <void (scanner::*Step)(index_t, index_t) const>
+  static void each_leaf(void* erased, index_t first, index_t last) {
+    const scanner& self = *static_cast<const scanner*>(erased);
+    for (; first < last; ++first) {
+      const index_t begin = first * self.leaf;
+      (self.*Step)(begin, begin + lesser(self.leaf, self.items - begin));
+    }
+  }
+
+  void run(const loop_options& opts) {
+    static constexpr scan_steps steps{sizeof(T), &each_leaf<&scanner::scan_leaf>,
+                                      &each_leaf<&scanner::chain_leaf>,
+                                      &each_leaf<&scanner::offset_leaf>};
+    run_scan(items, steps, this, leaf, opts);
+  }
+
+  indexed<In> in;
+  indexed<Out> out;
+  Op& op;
+  /// If exclusive, the total of the initial value and the leaves chained so far.
+  T* carry;
+  index_t items;
+  index_t leaf;
+};
+
+template <bool Exclusive, class In, class Out, class Op>
+Out scan_range(In first, In last, Out out, const options& opts, item_of<Out>* initial, Op& op) {
+  using T = item_of<Out>;
+  if constexpr (!has_writable_items<Out>) {
+    static_assert(sizeof(Out*) == 0, "parlane: a scan's output must be real, writable items");
+    return out;
+  } else if constexpr (!std::is_invocable_v<Op&, const T&, const T&>) {
+    static_assert(sizeof(Op*) == 0, "parlane: op must be callable as op(left, right)");
+    return out;
+  } else {
+    const auto items = static_cast<index_t>(last - first);
+    if (items <= 0) return out;
+    scanner<Exclusive, In, Out, Op>{{first}, {out}, op, initial, items, 0}.run(
+        options_access::values(opts));
+    return out + static_cast<typename indexed<Out>::offset>(items);
+  }
+}
+
+}  // namespace detail
+}  // namespace v1
+}  // namespace parlane

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <parlane/detail/sort.hpp>
+#include <parlane/options.hpp>
+
+namespace parlane {
+inline namespace v1 {
+
+/// Sorts a random-access range by `compare(a, b)`, and keeps equal items in their order. Items need
+/// only be movable. It allocates room for as many again, and throws std::bad_alloc before it moves
+/// any. Otherwise it throws as parallel_for, and then the range holds all its items in some order,
+/// unless it was a move that threw. The schedule and alignment of `opts` do not apply.
+template <class Iterator, class Compare>
+void parallel_sort(Iterator first, Iterator last, const options& opts, Compare&& compare) {
+  detail::sort_range(first, last, detail::options_access::values(opts), compare);
+}
+
+/// The same, with the default options. Without `compare` it sorts by `<`.
+template <class Iterator, class Compare = detail::ascending>
+void parallel_sort(Iterator first, Iterator last, Compare&& compare = {}) {
+  detail::sort_range(first, last, detail::loop_options(), compare);
+}
+
+}  // namespace v1
+}  // namespace parlane
