@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "backends/backend.hpp"
+#include "core/concurrent/spares.hpp"
 #include "core/per_process.hpp"
 #include "core/platform/futex.hpp"
 #include "core/pool/spinner.hpp"
@@ -31,7 +32,10 @@ ref<executor_state> host_for(const executor_choice* choice, route way) noexcept 
 }
 
 bool submit(const executor_state& host, task& item) noexcept {
-  return host.submit({[](void* queued) { run_queued(*static_cast<task*>(queued)); }, &item});
+  const auto run = [](void* queued) {
+    static_cast<task*>(queued)->run(*static_cast<task*>(queued));
+  };
+  return host.submit({run, &item});
 }
 
 }  // namespace
@@ -63,6 +67,12 @@ void scheduler::require_thread(route way) {
       (host_for(this_thread().where.executors, way) || supplied_interop_pool(true)))
     return;
   if (way == route::interop_pool && !pool_.ensure_worker()) refuse_for_want_of_a_thread();
+}
+
+std::uint32_t launch_destination(const task& item) noexcept {
+  ref<executor_state> host = host_for(item.executors.get(), launch_route);
+  if (!host) host = supplied_interop_pool(false);
+  return host ? static_cast<std::uint32_t>(host->id) : 0;
 }
 
 bool scheduler::try_queue(task& item, route way) noexcept {
@@ -146,6 +156,7 @@ void wait_for_tasks() {
 
 void release_threads() {
   backend::release_threads();
+  core::release_spares();
   if (core::scheduler* tasks = core::scheduler::find()) tasks->release_idle();
 }
 

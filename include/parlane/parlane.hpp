@@ -1,7 +1,9 @@
 // The whole C++ API of parlane.
 #pragma once
 
+#include <parlane/concurrent.hpp>
 #include <parlane/context.hpp>
+#include <parlane/event.hpp>
 #include <parlane/executor.hpp>
 #include <parlane/future.hpp>
 #include <parlane/grains.hpp>
@@ -17,6 +19,8 @@
 #include <parlane/per_lane.hpp>
 #include <parlane/settings.hpp>
 #include <parlane/stop.hpp>
+#include <parlane/stream.hpp>
+#include <parlane/task_group.hpp>
 #include <parlane/tasks.hpp>
 #include <parlane/tiles.hpp>
 #include <parlane/tune_grain.hpp>
