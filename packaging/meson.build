@@ -1,6 +1,75 @@
-import('pkgconfig').generate(backend_libs[selected_backend],
+# What `meson install` adds to the library: pkg-config files, a CMake package and parlane-info.
+if not install_sdk
+  subdir_done()
+endif
+
+fs = import('fs')
+libdir = get_option('libdir')
+version = meson.project_version()
+
+# A C program that links the archive needs the C++ runtime named.
+with_libcxx = cpp.get_define('_LIBCPP_VERSION', prefix: '#include <cstddef>') != ''
+cpp_runtime = [with_libcxx ? '-lc++' : '-lstdc++', '-lm']
+
+archive_needs = []
+foreach need : shipped_needs
+  if need.found()
+    archive_needs += need.partial_dependency(link_args: true)
+  endif
+endforeach
+archive_needs += cpp_runtime
+
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(
   name: 'parlane',
   description: 'The threading layer of numeric libraries (@0@ backend)'.format(selected_backend),
-  libraries: threads_dep,
+  # With an archive alone, a link must work without --static too.
+  libraries: ['-L${libdir}', '-lparlane'] + (static_only ? archive_needs + ['-pthread'] : []),
+  libraries_private: static_only ? [] : archive_needs,
   variables: {'backend': selected_backend},
 )
+pkgconfig.generate(
+  name: 'parlane-aten',
+  description: 'ATen/Parallel.h over parlane, without libtorch',
+  requires: 'parlane = ' + version,
+  subdirs: 'parlane-aten',
+  extra_cflags: aten_compile_args,
+  libraries: aten_link_args,
+)
+
+# The way from each of these folders to the prefix, so that an installed tree can be moved.
+cmake_dir = libdir / 'cmake' / 'parlane'
+prefix_from = {}
+foreach folder : [cmake_dir, get_option('bindir')]
+  steps = []
+  foreach step : folder.split('/')
+    steps += step in ['', '.'] ? [] : ['..']
+  endforeach
+  prefix_from += {folder: fs.is_absolute(folder) ? get_option('prefix') : '/'.join(steps)}
+endforeach
+
+cmake_values = {
+  'VERSION': version,
+  'VERSION_MAJOR': version.split('.')[0],
+  'POINTER_SIZE': cpp.sizeof('void*'),
+  'BACKEND': selected_backend,
+  'INCLUDE_DIR': prefix_from[cmake_dir] / get_option('includedir'),
+  'LIB_DIR': prefix_from[cmake_dir] / libdir,
+  'SHARED_DIR': prefix_from[cmake_dir] / (on_windows ? get_option('bindir') : libdir),
+  'CPP_RUNTIME': ' '.join(cpp_runtime),
+  'ATEN_COMPILE_ARGS': ';'.join(aten_compile_args),
+  'ATEN_LINK_ARGS': ';'.join(aten_link_args),
+}
+foreach kind : ['shared', 'static']
+  file = kind in shipped_libs ? fs.name(shipped_libs[kind].full_path()) : ''
+  cmake_values += {kind.to_upper() + '_FILE': file}
+endforeach
+foreach file : ['parlane-config.cmake', 'parlane-config-version.cmake']
+  configure_file(input: file + '.in', output: file, configuration: cmake_values,
+                 install_dir: cmake_dir)
+endforeach
+
+origin = host_machine.system() == 'darwin' ? '@loader_path' : '$ORIGIN'
+info_rpath = static_only ? '' : origin / prefix_from[get_option('bindir')] / libdir
+parlane_info = executable('parlane-info', 'parlane_info.cpp', dependencies: parlane_dep,
+                          install: true, install_rpath: info_rpath)

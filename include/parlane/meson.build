@@ -1,5 +1,7 @@
 static_only = get_option('default_library') == 'static'
 on_windows = host_machine.system() == 'windows'
+# A project that embeds parlane installs only what it needs at run time.
+install_sdk = not meson.is_subproject()
 
 config = configuration_data()
 config.set('VERSION', meson.project_version())
@@ -14,9 +16,11 @@ config.set10('SINGLE_POOL', get_option('single_pool'))
 config.set('API', static_only or on_windows ? '' : '__attribute__((visibility("default")))')
 
 configure_file(input: 'config.h.in', output: 'config.h', configuration: config,
-               install_dir: get_option('includedir') / 'parlane')
-install_subdir('.', install_dir: get_option('includedir') / 'parlane', strip_directory: true,
-               exclude_files: ['meson.build', 'config.h.in'])
+               install: install_sdk, install_dir: get_option('includedir') / 'parlane')
+if install_sdk
+  install_subdir('.', install_dir: get_option('includedir') / 'parlane', strip_directory: true,
+                 exclude_files: ['meson.build', 'config.h.in'])
+endif
 
 public_include = include_directories('..')
 headers_dep = declare_dependency(include_directories: public_include, dependencies: threads_dep)
