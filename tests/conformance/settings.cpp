@@ -236,7 +236,10 @@ TEST(settings_environment, the_other_variables_warn_once_too) {
   for (const std::string name :
        {"PARLANE_WAIT_POLICY", "PARLANE_NUM_INTEROP_THREADS", "PARLANE_STACK_SIZE"}) {
     const auto scenario = [] {
-      in_a_task([] { expect_loops_work(); });
+      expect_loops_work();
+      // At a count of one, every build gives a task one of parlane's own workers.
+      const scoped_threads one(1);
+      in_a_task([] {});
       EXPECT_EQ(get_wait_policy(), wait_policy::automatic);
       EXPECT_EQ(get_num_interop_threads(), 3);
     };

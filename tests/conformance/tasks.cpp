@@ -183,6 +183,8 @@ TEST(T4_resizing, a_count_below_one_is_refused_by_value) {
 }
 
 TEST(T4_loops_in_tasks, run_in_parallel) {
+  // In a single pool the task itself occupies one of the helpers.
+  if (PARLANE_SINGLE_POOL) on_every_lane(9, [](int) {});
   for_each_count([](int count) { in_a_task([&] { on_every_lane(count, [](int) {}); }); });
 }
 

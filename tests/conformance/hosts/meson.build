@@ -25,6 +25,12 @@ foreach name, backend_dep : backend_deps
          kwargs: in_suites)
   endif
 
+  endings = ['return', 'exit_in_body']
+  # oneTBB's own static destructor crashes if one of its workers calls exit().
+  if not (name == 'tbb' and get_option('single_pool'))
+    endings += 'exit_in_task'
+  endif
+
   library_objects = backend_libs[name].extract_all_objects(recursive: true)
   foreach linking, with_parlane : {
     'shared': {'dependencies': backend_dep},
@@ -33,7 +39,7 @@ foreach name, backend_dep : backend_deps
     variant = '@0@_@1@'.format(name, linking)
 
     exit_host = executable('exit_host_' + variant, link_whole: exit_host_lib, kwargs: with_parlane)
-    foreach ending : ['return', 'exit_in_body', 'exit_in_task']
+    foreach ending : endings
       test('@0@_@1@'.format(ending, variant), exit_host, args: ending, kwargs: in_suites)
     endforeach
 
