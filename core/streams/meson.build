@@ -1,0 +1,1 @@
+core_sources += files('graph.cpp', 'stream.cpp', 'task_group.cpp')

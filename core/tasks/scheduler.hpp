@@ -35,6 +35,7 @@ class scheduler {
   void note_finished() noexcept;
   void wait_until_all_finished() noexcept;
 
+  [[nodiscard]] bool exiting() const noexcept { return exiting_.load(); }
   /// Whether the process has begun to exit, and the calling code is not a task left over from
   /// before.
   [[nodiscard]] bool serves_exit() const noexcept {
@@ -64,6 +65,9 @@ class scheduler {
   bool resumed_ = false;
   errand_queue held_;
 };
+
+/// Names the host's executor that launching `item` would use now; 0 for parlane's own threads.
+std::uint32_t launch_destination(const task& item) noexcept;
 
 [[noreturn]] void refuse_for_want_of_a_thread();
 

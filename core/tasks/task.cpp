@@ -142,10 +142,6 @@ void queue_continuation(task& next) noexcept {
   }
 }
 
-[[noreturn]] void refuse_inherited() {
-  throw std::runtime_error("parlane: this task was launched before fork() and runs in the parent");
-}
-
 void compute_outcome(task& item, thread_state& self) noexcept {
   position start;
   start.lanes.count = item.count;
@@ -164,18 +160,19 @@ void compute_outcome(task& item, thread_state& self) noexcept {
   });
 }
 
+void compute_and_observe(task& item, thread_state& self) noexcept {
+  if (!is_observed()) return compute_outcome(item, self);
+  const observed_activity observed(activity_kind::task, item.name, 0, 0);
+  compute_outcome(item, self);
+}
+
 /// Runs a task that this thread has claimed and owns.
 void execute(task& item) noexcept {
   thread_state& self = this_thread();
   const scoped_value<const task*> in_task(self.task, &item);
   {
     const at_work_scope at_work(self);
-    if (is_observed()) {
-      const observed_activity observed(activity_kind::task, item.name, 0, 0);
-      compute_outcome(item, self);
-    } else {
-      compute_outcome(item, self);
-    }
+    compute_and_observe(item, self);
     discard_inputs(item);
     if (item.antecedent != nullptr) drop(*item.antecedent);
   }
@@ -232,6 +229,29 @@ task& checked(task* handle) {
 }
 
 }  // namespace
+
+void refuse_inherited() {
+  throw std::runtime_error("parlane: this task was launched before fork() and runs in the parent");
+}
+
+task& make_listed_task(scheduler& tasks, const detail::task_ops& ops, void* source,
+                       const char* name) {
+  tasks.require_thread(launch_route);
+  task& item = make_task(tasks, ops, source, 0);
+  item.name = name;
+  if (executors_exist.load()) item.destination = launch_destination(item);
+  return item;
+}
+
+void spend_listed_task(task& item, bool skip) noexcept {
+  thread_state& self = this_thread();
+  const scoped_value<const task*> in_task(self.task, &item);
+  const at_work_scope at_work(self);
+  if (!skip) compute_and_observe(item, self);
+  discard_inputs(item);
+}
+
+void free_listed_task(task& item) noexcept { free_task(item); }
 
 void run_queued(errand& item) noexcept {
   auto& queued = static_cast<task&>(item);

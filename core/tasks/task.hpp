@@ -53,6 +53,8 @@ struct detail::task : core::errand {
   /// 0 unless the allocation is over-aligned. Freeing must not read `ops`, whose plugin may be
   /// gone.
   std::uint8_t align_log2 = 0;
+  /// For a listed task, its launch_destination() when it was made.
+  std::uint32_t destination = 0;
 };
 
 }  // namespace v1
@@ -63,6 +65,21 @@ using detail::task;
 
 /// The errand of every task: runs it, unless a waiter has.
 void run_queued(errand& item) noexcept;
+
+class scheduler;
+
+// Groups and streams keep their tasks in lists of their own, and need no claims or owners.
+
+/// Captures the calling thread's state in a task that is neither queued nor counted. Throws as
+/// launch() does.
+task& make_listed_task(scheduler& tasks, const detail::task_ops& ops, void* source,
+                       const char* name);
+/// Runs it unless `skip`, and destroys its callable. What it threw is left in `error`.
+void spend_listed_task(task& item, bool skip) noexcept;
+void free_listed_task(task& item) noexcept;
+
+/// Throws what a forked child gets for work from before the fork.
+[[noreturn]] void refuse_inherited();
 
 /// Hands an exception that nobody collected to the user's handler.
 void report_unhandled(const std::exception_ptr& error) noexcept;
