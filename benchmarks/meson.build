@@ -18,6 +18,7 @@ bench_kernels = static_library('kernels', 'workloads/kernels.cpp',
 
 bench_rows = static_library('rows',
   'harness/machine.cpp', 'harness/main.cpp', 'harness/measure.cpp',
+  'workloads/groups.cpp',
   'workloads/loops.cpp', 'workloads/numeric.cpp', 'workloads/row.cpp',
   'workloads/simple_loops.cpp', 'workloads/sweeps.cpp', 'workloads/tasks.cpp',
   dependencies: [bench_headers, benchmark_dep, threads_dep,
@@ -31,9 +32,12 @@ bench_counter = shared_module('count_allocations', 'harness/count_allocations.cp
   kwargs: bench_kwargs)
 
 # What each program bench-NAME adds to the rows. driver/runtimes.py lists their runtimes.
-bench_runtimes = {'serial': {'sources': 'peers/serial.cpp', 'dependencies': bench_rows_dep}}
+bench_runtimes = {'serial': {
+  'sources': ['peers/serial.cpp', 'peers/serial_groups.cpp'],
+  'dependencies': bench_rows_dep,
+}}
 
-bench_parlane = static_library('parlane_runtime', 'parlane_runtime.cpp',
+bench_parlane = static_library('parlane_runtime', 'parlane_runtime.cpp', 'parlane_groups.cpp',
   dependencies: [bench_headers, headers_dep],
   kwargs: bench_kwargs)
 foreach name, backend : backend_deps
@@ -61,7 +65,7 @@ endif
 
 if 'tbb' in backend_needs
   bench_runtimes += {'onetbb': {
-    'sources': 'peers/tbb.cpp',
+    'sources': ['peers/tbb.cpp', 'peers/tbb_groups.cpp'],
     'dependencies': [bench_rows_dep, backend_needs['tbb']],
   }}
 endif

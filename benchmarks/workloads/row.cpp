@@ -16,6 +16,7 @@ void add_all_rows(catalog& rows) {
   add_loop_rows(rows);
   add_load_rows(rows);
   add_task_rows(rows);
+  add_group_rows(rows);
   add_numeric_rows(rows);
   add_sweep_rows(rows);
 }

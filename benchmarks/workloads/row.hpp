@@ -96,6 +96,7 @@ class catalog {
 void add_loop_rows(catalog& rows);
 void add_load_rows(catalog& rows);
 void add_task_rows(catalog& rows);
+void add_group_rows(catalog& rows);
 void add_numeric_rows(catalog& rows);
 void add_sweep_rows(catalog& rows);
 
