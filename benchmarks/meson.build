@@ -18,6 +18,7 @@ bench_kernels = static_library('kernels', 'workloads/kernels.cpp',
 
 bench_rows = static_library('rows',
   'harness/machine.cpp', 'harness/main.cpp', 'harness/measure.cpp',
+  'workloads/algorithms.cpp',
   'workloads/groups.cpp',
   'workloads/loops.cpp', 'workloads/numeric.cpp', 'workloads/row.cpp',
   'workloads/simple_loops.cpp', 'workloads/sweeps.cpp', 'workloads/tasks.cpp',
@@ -37,7 +38,7 @@ bench_runtimes = {'serial': {
   'dependencies': bench_rows_dep,
 }}
 
-bench_parlane = static_library('parlane_runtime', 'parlane_runtime.cpp', 'parlane_groups.cpp',
+bench_parlane = static_library('parlane_runtime', 'parlane_runtime.cpp', 'parlane_algorithms.cpp', 'parlane_groups.cpp',
   dependencies: [bench_headers, headers_dep],
   kwargs: bench_kwargs)
 foreach name, backend : backend_deps

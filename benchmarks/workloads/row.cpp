@@ -18,6 +18,7 @@ void add_all_rows(catalog& rows) {
   add_task_rows(rows);
   add_group_rows(rows);
   add_numeric_rows(rows);
+  add_algorithm_rows(rows);
   add_sweep_rows(rows);
 }
 

@@ -98,6 +98,7 @@ void add_load_rows(catalog& rows);
 void add_task_rows(catalog& rows);
 void add_group_rows(catalog& rows);
 void add_numeric_rows(catalog& rows);
+void add_algorithm_rows(catalog& rows);
 void add_sweep_rows(catalog& rows);
 
 /// Adds every row that the runtime can run.
