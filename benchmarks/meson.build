@@ -38,7 +38,8 @@ bench_runtimes = {'serial': {
   'dependencies': bench_rows_dep,
 }}
 
-bench_parlane = static_library('parlane_runtime', 'parlane_runtime.cpp', 'parlane_algorithms.cpp', 'parlane_groups.cpp',
+bench_parlane = static_library('parlane_runtime',
+  'parlane_runtime.cpp', 'parlane_algorithms.cpp', 'parlane_groups.cpp',
   dependencies: [bench_headers, headers_dep],
   kwargs: bench_kwargs)
 foreach name, backend : backend_deps
@@ -66,7 +67,7 @@ endif
 
 if 'tbb' in backend_needs
   bench_runtimes += {'onetbb': {
-    'sources': ['peers/tbb.cpp', 'peers/tbb_groups.cpp'],
+    'sources': ['peers/tbb.cpp', 'peers/tbb_algorithms.cpp', 'peers/tbb_groups.cpp'],
     'dependencies': [bench_rows_dep, backend_needs['tbb']],
   }}
 endif
