@@ -2,7 +2,9 @@
 
 #include <stdexcept>
 
+#include "core/context/aten_state.hpp"
 #include "core/platform/cpu.hpp"
+#include "core/tasks/task.hpp"
 
 namespace parlane::core {
 
@@ -22,6 +24,7 @@ namespace {
 
 std::atomic<registered_hooks*> newest_record{nullptr};
 std::atomic<registered_hooks*> registry[max_contexts] = {};
+thread_local bool withheld = false;
 
 constexpr context_set bit(int id) noexcept { return static_cast<context_set>(1U << id); }
 
@@ -54,9 +57,40 @@ registered_hooks* pin(int id) noexcept {
   return nullptr;
 }
 
+/// What a thread had before states were installed on it.
+class saved_states {
+ public:
+  /// If a hook throws, those before it stay installed.
+  void install(const context_state* states, int count) {
+    for (; count_ < count; ++count_) {
+      registered_hooks* context = saved_[count_].owner = states[count_].owner;
+      context->ops->install(context->hooks, states[count_].bytes, saved_[count_].bytes);
+    }
+  }
+
+  /// Calls every hook, and returns the first exception.
+  std::exception_ptr restore() noexcept {
+    std::exception_ptr error;
+    while (count_ > 0) {
+      context_state& saved = saved_[--count_];
+      try {
+        saved.owner->ops->restore(saved.owner->hooks, saved.bytes);
+      } catch (...) {
+        if (!error) error = std::current_exception();
+      }
+    }
+    return error;
+  }
+
+ private:
+  int count_ = 0;
+  context_state saved_[max_contexts];
+};
+
 }  // namespace
 
 int capture_contexts(context_set set, context_state* states) {
+  if (withheld) return 0;
   int count = 0;
   for (int id = 0; (set >> id) != 0; ++id) {
     registered_hooks* context = (set & bit(id)) != 0 ? pin(id) : nullptr;
@@ -82,27 +116,16 @@ void destroy_contexts(context_state* states, int count) noexcept {
 
 std::exception_ptr run_in_context(const context_state* states, int count, void (*work)(void*),
                                   void* argument) noexcept {
-  context_state saved[max_contexts];
-  int installed = 0;
+  saved_states own;
   std::exception_ptr error;
   try {
-    for (; installed < count; ++installed) {
-      const registered_hooks& context = *states[installed].owner;
-      context.ops->install(context.hooks, states[installed].bytes, saved[installed].bytes);
-    }
+    own.install(states, count);
     work(argument);
   } catch (...) {
     error = std::current_exception();
   }
-  while (installed-- > 0) {
-    const registered_hooks& context = *states[installed].owner;
-    try {
-      context.ops->restore(context.hooks, saved[installed].bytes);
-    } catch (...) {
-      if (!error) error = std::current_exception();
-    }
-  }
-  return error;
+  const std::exception_ptr late = own.restore();
+  return error ? error : late;
 }
 
 }  // namespace parlane::core
@@ -134,6 +157,58 @@ void detail::remove_context(int id) noexcept {
   core::registered_set.fetch_and(static_cast<core::context_set>(~core::bit(id)));
   core::unpin(*core::registry[id].exchange(nullptr));
 }
+
+struct detail::shared_states {
+  std::atomic<std::size_t> owners{1};
+  core::context_snapshot snapshot;
+};
+
+struct detail::installed_states {
+  /// Keeps the hooks alive until they have restored.
+  shared_states* source = nullptr;
+  core::saved_states own;
+};
+
+detail::shared_states* detail::capture_states() {
+  return core::registered_contexts() != 0 ? new shared_states : nullptr;
+}
+
+detail::shared_states* detail::share_states(shared_states* states) noexcept {
+  if (states != nullptr) states->owners.fetch_add(1);
+  return states;
+}
+
+void detail::release_states(shared_states* states) noexcept {
+  if (states != nullptr && states->owners.fetch_sub(1) == 1) delete states;
+}
+
+detail::installed_states* detail::install_states(shared_states* states) {
+  if (states == nullptr) return nullptr;
+  auto* installed = new installed_states;
+  installed->source = share_states(states);
+  try {
+    installed->own.install(states->snapshot.states(), states->snapshot.count());
+  } catch (...) {
+    restore_states(installed);
+    throw;
+  }
+  return installed;
+}
+
+void detail::restore_states(installed_states* states) noexcept {
+  if (states == nullptr) return;
+  if (const std::exception_ptr error = states->own.restore()) core::report_unhandled(error);
+  release_states(states->source);
+  delete states;
+}
+
+bool& detail::withholds_context() noexcept { return core::withheld; }
+
+int detail::aten_count() noexcept { return core::aten::count(); }
+int detail::aten_default_count() noexcept { return core::aten::default_count(); }
+void detail::aten_init_count() noexcept { core::aten::init_count(); }
+void detail::aten_set_count(int count) { core::aten::set_count(count); }
+bool& detail::aten_in_intraop_task() noexcept { return core::aten::in_intraop_task; }
 
 }  // namespace v1
 }  // namespace parlane

@@ -29,6 +29,18 @@ struct context_ops {
 PARLANE_API int add_context(const context_ops& ops, void* hooks);
 PARLANE_API void remove_context(int id) noexcept;
 
+/// Both are null where there is no context, and the functions that take them accept that.
+struct shared_states;
+struct installed_states;
+PARLANE_API shared_states* capture_states();
+PARLANE_API shared_states* share_states(shared_states* states) noexcept;
+PARLANE_API void release_states(shared_states* states) noexcept;
+PARLANE_API installed_states* install_states(shared_states* states);
+PARLANE_API void restore_states(installed_states* states) noexcept;
+
+/// While this is true, work that the calling thread starts carries no context.
+PARLANE_API bool& withholds_context() noexcept;
+
 template <class Capture, class Install, class Restore>
 struct context_hooks {
   using state = std::decay_t<std::invoke_result_t<const Capture&>>;
@@ -124,6 +136,51 @@ context_registration register_context(Capture capture, Install install, Restore 
   registration.id_ = detail::add_context(hooks::ops, &given);
   return registration;
 }
+
+/// One thread's registered context at one moment, to carry to threads that parlane does not run.
+/// Copies share the states, may be used on any threads at once, and keep the hooks alive.
+class captured_context {
+ public:
+  /// Holds nothing, so installing it changes nothing.
+  captured_context() noexcept = default;
+  captured_context(const captured_context& other) noexcept
+      : states_(detail::share_states(other.states_)) {}
+  captured_context(captured_context&& other) noexcept
+      : states_(std::exchange(other.states_, nullptr)) {}
+  captured_context& operator=(captured_context other) noexcept {
+    std::swap(states_, other.states_);
+    return *this;
+  }
+  ~captured_context() { detail::release_states(states_); }
+
+ private:
+  friend captured_context capture_context();
+  friend class scoped_context;
+
+  detail::shared_states* states_ = nullptr;
+};
+
+/// Captures each context that is registered now. Throws std::bad_alloc, or what a hook throws.
+[[nodiscard]] inline captured_context capture_context() {
+  captured_context captured;
+  captured.states_ = detail::capture_states();
+  return captured;
+}
+
+/// Installs a captured context on the calling thread, and restores the thread's own at its end. An
+/// exception from a restore hook goes to the handler for unhandled exceptions.
+class scoped_context {
+ public:
+  /// Throws std::bad_alloc, or what a hook throws; nothing then stays installed.
+  [[nodiscard]] explicit scoped_context(const captured_context& context)
+      : installed_(detail::install_states(context.states_)) {}
+  scoped_context(const scoped_context&) = delete;
+  scoped_context& operator=(const scoped_context&) = delete;
+  ~scoped_context() { detail::restore_states(installed_); }
+
+ private:
+  detail::installed_states* installed_;
+};
 
 }  // namespace v1
 }  // namespace parlane

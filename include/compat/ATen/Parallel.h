@@ -1,0 +1,195 @@
+// ATen's parallel layer on parlane. It replaces libtorch's header: a program has one or the other.
+#pragma once
+
+#include <ATen/Config.h>
+#include <ATen/ThreadLocalState.h>
+#include <ATen/detail/state.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <parlane/context.hpp>
+#include <parlane/parallel_for.hpp>
+#include <parlane/settings.hpp>
+#include <parlane/tasks.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#define INTRA_OP_PARALLEL
+
+namespace at {
+
+/// `x / y`, rounded up, for a positive `y` and an `x` that is not negative.
+constexpr std::int64_t divup(std::int64_t x, std::int64_t y) {
+  return x > 0 && y > 0 ? (x - 1) / y + 1 : (x + y - 1) / y;
+}
+
+/// Gives this thread the count that any thread set last, or else the default.
+inline void init_num_threads() { parlane::detail::aten_init_count(); }
+
+/// Sets the count of this thread and of threads that have none yet, and parlane's default.
+/// Throws std::invalid_argument unless it is from 1 to 4096.
+inline void set_num_threads(int count) { parlane::detail::aten_set_count(count); }
+
+/// This thread's count, which no other thread can change. Inside a body it is that loop's count.
+inline int get_num_threads() { return parlane::detail::aten_count(); }
+
+/// The count that threads get until one is set.
+inline int intraop_default_num_threads() { return parlane::detail::aten_default_count(); }
+
+/// The id of the running chunk, which is below get_num_threads(); 0 outside loops.
+inline int get_thread_num() { return parlane::get_thread_num(); }
+
+/// Whether this code is inside a loop that was split, or in an OpenMP team of the caller's own.
+inline bool in_parallel_region() {
+#ifdef _OPENMP
+  if (omp_in_parallel() != 0) return true;
+#endif
+  return parlane::in_parallel_region();
+}
+
+/// Sets the size of the inter-op pool, at any time.
+/// Throws std::invalid_argument unless it is from 1 to 4096.
+inline void set_num_interop_threads(int count) { parlane::set_num_interop_threads(count); }
+
+/// The size of the inter-op pool.
+inline std::size_t get_num_interop_threads() {
+  return static_cast<std::size_t>(parlane::get_num_interop_threads());
+}
+
+/// A report for people: this thread's counts, and then parlane's own report.
+inline std::string get_parallel_info() {
+  return "at::get_num_threads() : " + std::to_string(get_num_threads()) +
+         "\nat::get_num_interop_threads() : " + std::to_string(get_num_interop_threads()) + "\n" +
+         parlane::get_parallel_info();
+}
+
+namespace internal {
+
+/// The customary grain for cheap items.
+inline constexpr std::int64_t GRAIN_SIZE = 32768;
+
+/// Calls init_num_threads(), unless this thread has a count.
+inline void lazy_init_num_threads() { static_cast<void>(get_num_threads()); }
+
+/// As launch(), but the task does not get this thread's registered context.
+inline void launch_no_thread_state(std::function<void()> task) {
+  const parlane::detail::raised_flag without_context(parlane::detail::withholds_context());
+  parlane::launch(std::move(task));
+}
+
+}  // namespace internal
+
+namespace detail {
+
+/// The count for a loop over a non-empty range, or 1 if the loop is not to be split.
+inline int count_for(std::int64_t begin, std::int64_t end, std::int64_t grain) {
+  const int count = get_num_threads();
+  const bool large = parlane::detail::length(begin, end) > static_cast<std::uint64_t>(grain);
+  return large && count > 1 && !in_parallel_region() ? count : 1;
+}
+
+/// Calls `work` at id 0. Outside loops it opens none, which would fix the count.
+template <class Work>
+void run_whole(const Work& work) {
+  if (get_thread_num() == 0) return work();
+  parlane::parallel_for(0, 1, 1, [&](std::int64_t, std::int64_t) { work(); });
+}
+
+template <class Body>
+void run_split(std::int64_t begin, std::int64_t end, std::int64_t grain, int count,
+               const Body& body) {
+  const parlane::scoped_threads hold(count);
+  parlane::parallel_for(begin, end,
+                        parlane::options().schedule(parlane::schedule::fixed).grain(grain), body);
+}
+
+inline bool runs_intraop_inline() {
+  return std::string_view(parlane::backend_name()) == "openmp" || get_num_threads() == 1 ||
+         in_parallel_region() || parlane::detail::aten_in_intraop_task();
+}
+
+/// Hands `task` to `queue`, so that it runs with this thread's count and knows that it is nested.
+template <class Queue>
+auto queue_intraop(const std::function<void()>& task, Queue queue) {
+  const parlane::scoped_threads hold(get_num_threads());
+  return queue([task] {
+    const parlane::detail::raised_flag nested(parlane::detail::aten_in_intraop_task());
+    task();
+  });
+}
+
+}  // namespace detail
+
+/// Calls `body(b, e)` on at most get_num_threads() chunks that cover [begin, end), cut by the fixed
+/// schedule. A nested loop is one chunk with id 0. Rethrows one exception from the body. Throws
+/// std::invalid_argument for a negative grain.
+template <class F>
+void parallel_for(std::int64_t begin, std::int64_t end, std::int64_t grain, const F& body) {
+  grain = parlane::detail::to_grain(grain);
+  if (begin >= end) return;
+  const int count = detail::count_for(begin, end, grain);
+  if (count == 1) return detail::run_whole([&] { body(begin, end); });
+  detail::run_split(begin, end, grain, count, body);
+}
+
+/// The same, with a grain of 1.
+template <class F>
+void parallel_for(std::int64_t begin, std::int64_t end, const F& body) {
+  at::parallel_for(begin, end, 1, body);
+}
+
+/// Calls `fold(b, e, identity)` on each chunk, and joins one partial per id onto `identity`, left
+/// to right, with `combine`. The bits depend on the count. Throws as parallel_for does.
+template <class T, class Fold, class Combine>
+T parallel_reduce(std::int64_t begin, std::int64_t end, std::int64_t grain, const T identity,
+                  const Fold& fold, const Combine& combine) {
+  if (grain < 0) parlane::detail::refuse_grain(grain);
+  if (begin >= end) return identity;
+  T result = identity;
+  const int count = detail::count_for(begin, end, grain);
+  if (count == 1) {
+    detail::run_whole([&] { result = fold(begin, end, identity); });
+    return result;
+  }
+
+  // Wrapped, because std::vector<bool> packs neighbours into one word.
+  struct partial {
+    T value;
+  };
+  std::vector<partial> partials(static_cast<std::size_t>(count), partial{identity});
+  // With grain 0, ATen opens a region even for one item. An idle second chunk does that here.
+  const bool lone = begin + 1 == end;
+  detail::run_split(lone ? 0 : begin, lone ? 2 : end, grain, count,
+                    [&](std::int64_t first, std::int64_t last) {
+                      const auto id = static_cast<std::size_t>(get_thread_num());
+                      if (lone && id != 0) return;
+                      partials[id].value = fold(lone ? begin : first, lone ? end : last, identity);
+                    });
+  // Ids without a chunk take part too, which shows when `identity` is not quite neutral.
+  for (partial& next : partials) result = combine(result, next.value);
+  return result;
+}
+
+/// Queues `task` on the inter-op pool, with this thread's registered context. Its exception goes to
+/// parlane's handler. Throws as parlane::launch does.
+inline void launch(std::function<void()> task) { parlane::launch(std::move(task)); }
+
+/// Queues `task` on the loop threads. It runs inside this call instead on the OpenMP backend, at a
+/// count of one, and inside a parallel region or another such task.
+inline void intraop_launch(const std::function<void()>& task) {
+  if (detail::runs_intraop_inline()) return task();
+  detail::queue_intraop(task, [](auto nested) { parlane::post(std::move(nested)); });
+}
+
+}  // namespace at
+
+namespace torch {
+using namespace at;
+}

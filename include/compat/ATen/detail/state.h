@@ -1,0 +1,33 @@
+// The layer's state. It lives in the library, so that all shared objects of a program have the
+// same, however they are linked and loaded.
+#pragma once
+
+#include <parlane/config.h>
+
+namespace parlane {
+inline namespace v1 {
+namespace detail {
+
+/// The count of an enclosing loop or scope, or else the one that this thread keeps.
+PARLANE_API PARLANE_DETAIL_HOT_CALL int aten_count() noexcept;
+PARLANE_API int aten_default_count() noexcept;
+PARLANE_API void aten_init_count() noexcept;
+PARLANE_API void aten_set_count(int count);
+PARLANE_API bool& aten_in_intraop_task() noexcept;
+
+/// Raises a flag for a scope.
+class raised_flag {
+ public:
+  explicit raised_flag(bool& flag) noexcept : flag_(flag), previous_(flag) { flag = true; }
+  raised_flag(const raised_flag&) = delete;
+  raised_flag& operator=(const raised_flag&) = delete;
+  ~raised_flag() { flag_ = previous_; }
+
+ private:
+  bool& flag_;
+  bool previous_;
+};
+
+}  // namespace detail
+}  // namespace v1
+}  // namespace parlane

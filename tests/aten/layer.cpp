@@ -1,0 +1,267 @@
+// The ATen layer on every backend, with what ./differential cannot compare: parlane's additions.
+#include <ATen/Parallel.h>
+#include <ATen/ParallelFuture.h>
+
+#include <optional>
+#include <stdexcept>
+
+#include "support/support.hpp"
+
+namespace parlane_test {
+namespace {
+
+void for_each_aten_count(function_ref<void(int)> check) {
+  for_each_count([&](int count) {
+    at::init_num_threads();
+    check(count);
+  });
+}
+
+void expect_split_for(int count) {
+  EXPECT_EQ(at::get_num_threads(), count);
+  const chunk_log log;
+  at::parallel_for(0, 100, 1, log);
+  log.expect_fixed(0, 100, 1, 1, count);
+}
+
+void on_a_new_thread(action work) {
+  on_threads(1, [&](int) { work(); });
+}
+
+void in_each_chunk(int count, function_ref<void(int)> work) {
+  parallel_for(0, count, fixed().threads(count), [&](index_t, index_t) { work(get_thread_num()); });
+}
+
+std::string folded(index_t end, index_t grain) {
+  return at::parallel_reduce(
+      0, end, grain, std::string("i"),
+      [](index_t b, index_t, const std::string& start) { return start + std::to_string(b); },
+      [](const std::string& left, const std::string& right) { return "(" + left + right + ")"; });
+}
+
+bool queues_intraop_tasks() { return std::string(backend_name()) != "openmp"; }
+
+void expect_inline_launches() {
+  const int here = this_thread();
+  int runs = 0;
+  const auto task = [&] { runs += this_thread() == here ? 1 : 0; };
+  at::intraop_launch(task);
+  EXPECT_TRUE(at::intraop_launch_future(task)->completed());
+  EXPECT_EQ(runs, 2);
+}
+
+TEST(aten_loops, follow_the_fixed_schedule) {
+  for_each_aten_count([](int count) {
+    for (const index_t end : {index_t{-2}, index_t{2}, index_t{100}, INT64_MAX}) {
+      for (const index_t grain : {index_t{0}, index_t{3}, index_t{50}, INT64_MAX}) {
+        const chunk_log log;
+        at::parallel_for(-3, end, grain, log);
+        log.expect_fixed(-3, end, std::max<index_t>(grain, 1), 1, count);
+      }
+    }
+    const chunk_log without_grain;
+    at::parallel_for(0, 9, without_grain);
+    without_grain.expect_fixed(0, 9, 1, 1, count);
+    at::parallel_for(5, 5, 1, [](index_t, index_t) { ADD_FAILURE(); });
+  });
+}
+
+TEST(aten_loops, are_one_chunk_with_id_0_when_nested) {
+  in_each_chunk(4, [](int lane) {
+    const chunk_log log;
+    at::parallel_for(0, 100, 1, log);
+    ASSERT_EQ(log.ranges(), (std::vector<range>{{0, 100}}));
+    EXPECT_EQ(log.chunks()[0].lane, 0);
+    EXPECT_TRUE(log.chunks()[0].in_region);
+    EXPECT_EQ(folded(100, 1), "i0");
+    EXPECT_EQ(at::get_thread_num(), lane);
+  });
+}
+
+TEST(aten_loops, fold_one_partial_per_id_from_the_left) {
+  at::set_num_threads(4);
+  EXPECT_EQ(folded(8, 1), "((((ii0)i2)i4)i6)");
+  EXPECT_EQ(folded(8, 4), "((((ii0)i4)i)i)");
+  EXPECT_EQ(folded(1, 0), "((((ii0)i)i)i)");
+  EXPECT_EQ(folded(8, 8), "i0");
+  EXPECT_EQ(folded(0, 1), "i");
+  const auto holds_70 = [](index_t b, index_t e, bool) { return b <= 70 && 70 < e; };
+  EXPECT_TRUE(at::parallel_reduce(0, 100, 1, false, holds_70, std::logical_or<>()));
+}
+
+TEST(aten_loops, report_errors) {
+  at::set_num_threads(3);
+  expect_refused("-5", [] { at::parallel_for(0, 9, -5, chunk_log()); });
+  expect_refused("-6", [] { folded(9, -6); });
+  expect_refused("-7", [] { at::set_num_threads(-7); });
+  const auto fail = [](index_t, index_t) { throw failure{1}; };
+  EXPECT_EQ(failure_from([&] { at::parallel_for(0, 9, 1, fail); }), 1);
+  expect_split_for(3);
+}
+
+TEST(aten_counts, stay_with_a_thread_until_it_asks) {
+  at::set_num_threads(2);
+  on_a_new_thread([] {
+    expect_split_for(2);
+    at::set_num_threads(8);
+  });
+  at::internal::lazy_init_num_threads();
+  expect_split_for(2);
+  EXPECT_PRED2(contains, at::get_parallel_info(), "at::get_num_threads() : 2\n");
+  at::parallel_for(0, 1, 1, [](index_t, index_t) { expect_split_for(2); });
+  on_a_new_thread([] { expect_split_for(8); });
+  EXPECT_EQ(get_num_threads(), 8);
+  at::init_num_threads();
+  expect_split_for(8);
+}
+
+TEST(aten_counts, follow_an_enclosing_scope_or_loop) {
+  at::set_num_threads(2);
+  {
+    const scoped_threads more(5);
+    expect_split_for(5);
+    in_each_chunk(5, [](int) {
+      at::set_num_threads(2);
+      EXPECT_EQ(at::get_num_threads(), 5);
+    });
+    in_a_task([] {
+      at::set_num_threads(3);
+      expect_split_for(3);
+    });
+  }
+  expect_split_for(2);
+}
+
+TEST(aten_counts, come_from_mkl_before_openmp) {
+  const auto expect_first = [](int count) {
+    expect_split_for(count);
+    at::set_num_threads(7);
+    EXPECT_EQ(at::intraop_default_num_threads(), count);
+    on_a_new_thread([] { expect_split_for(7); });
+  };
+  expect_silent({"MKL_NUM_THREADS=3", "OMP_NUM_THREADS=5"}, [&] { expect_first(3); });
+  expect_silent({"MKL_NUM_THREADS=", "OMP_NUM_THREADS=5"}, [&] { expect_first(5); });
+  expect_silent({"MKL_NUM_THREADS=3", "PARLANE_NUM_THREADS=6"}, [&] { expect_first(6); });
+  expect_one_warning(
+      in_child({"MKL_NUM_THREADS=many", "OMP_NUM_THREADS=5"}, [&] { expect_first(5); }),
+      "MKL_NUM_THREADS", "many");
+}
+
+TEST(aten_tasks, get_a_pool_that_can_be_resized) {
+  for (const int count : {3, 1, 2}) {
+    at::set_num_interop_threads(count);
+    EXPECT_EQ(at::get_num_interop_threads(), static_cast<std::size_t>(count));
+    latch ran;
+    at::launch([&] { ran.arrive(); });
+    ran.wait();
+    wait_for_tasks();
+  }
+}
+
+TEST(aten_tasks, carry_context_unless_told_not_to) {
+  const auto registration = register_host_flag();
+  const flag_scope flag(7);
+  int without = -1;
+  int with = -1;
+  at::internal::launch_no_thread_state([&] { without = host_flag(); });
+  at::launch([&] { with = host_flag(); });
+  wait_for_tasks();
+  EXPECT_EQ(without, 0);
+  EXPECT_EQ(with, 7);
+}
+
+TEST(aten_tasks, are_inline_at_one_thread_when_nested_and_on_openmp) {
+  at::set_num_threads(1);
+  expect_inline_launches();
+  at::set_num_threads(4);
+  at::parallel_for(0, 4, 1, [](index_t, index_t) { expect_inline_launches(); });
+  at::intraop_launch(expect_inline_launches);
+  if (!queues_intraop_tasks()) expect_inline_launches();
+}
+
+TEST(aten_tasks, are_otherwise_queued_with_the_launchers_count) {
+  at::set_num_threads(3);
+  set_num_threads(8);
+  latch returned;
+  latch finished(2);
+  const auto task = [&] {
+    if (queues_intraop_tasks()) returned.wait();
+    expect_split_for(3);
+    finished.arrive();
+  };
+  at::intraop_launch(task);
+  const auto future = at::intraop_launch_future(task);
+  EXPECT_EQ(future->completed(), !queues_intraop_tasks());
+  returned.arrive();
+  on_threads(3, [&](int) {
+    future->wait();
+    EXPECT_TRUE(future->completed());
+  });
+  finished.wait();
+  wait_for_tasks();
+  EXPECT_EQ(failure_from([] { at::intraop_launch_future([] { throw failure{2}; })->wait(); }), 2);
+}
+
+TEST(aten_state, follows_to_the_hosts_threads_and_outlives_its_registration) {
+  std::optional<at::ThreadLocalState> copy;
+  std::function<int(int)> wrapped;
+  {
+    const auto registration = register_host_flag();
+    const flag_scope flag(7);
+    const at::ThreadLocalState state;
+    copy = state;
+    wrapped = at::wrapPropagateTLSState([](int extra) { return host_flag() + extra; });
+  }
+  on_threads(4, [&](int own) {
+    const flag_scope flag(own);
+    {
+      const at::ThreadLocalStateGuard guard(*copy);
+      EXPECT_EQ(host_flag(), 7);
+    }
+    EXPECT_EQ(wrapped(1), 8);
+    EXPECT_EQ(host_flag(), own);
+  });
+}
+
+TEST(captured_context, lives_as_long_as_a_copy_or_a_scope) {
+  const auto state = std::make_shared<int>();
+  const auto ignore = [](const std::shared_ptr<int>&) { return 0; };
+  const auto registration = register_context([&] { return state; }, ignore, [](int) {});
+  captured_context first = capture_context();
+  captured_context second = first;
+  first = captured_context();
+  {
+    const scoped_context nothing(first);
+    const scoped_context scope(second);
+    second = first;
+    EXPECT_EQ(state.use_count(), 2);
+  }
+  EXPECT_EQ(state.use_count(), 1);
+}
+
+TEST(captured_context, is_undone_when_a_hook_throws) {
+  static int reported;
+  reported = -1;
+  set_unhandled_exception_handler([](std::exception_ptr error) {
+    reported = failure_from([&] { std::rethrow_exception(std::move(error)); });
+  });
+  int failing = 0;
+  const auto hook = [&](int id) {
+    return [&failing, id](int) {
+      if (failing == id) throw failure{id};
+    };
+  };
+  const auto first = register_host_flag();
+  const auto second = register_context([] { return 0; }, hook(1), hook(2));
+  const captured_context captured = capture_context();
+  const flag_scope own(7);
+  for (failing = 1; failing <= 2; ++failing) {
+    const int thrown = failure_from([&] { const scoped_context scope(captured); });
+    EXPECT_EQ(thrown, failing == 1 ? 1 : -1);
+    EXPECT_EQ(reported, failing == 2 ? 2 : -1);
+    EXPECT_EQ(host_flag(), 7);
+  }
+}
+
+}  // namespace
+}  // namespace parlane_test
