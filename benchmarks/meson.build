@@ -34,7 +34,7 @@ bench_counter = shared_module('count_allocations', 'harness/count_allocations.cp
 
 # What each program bench-NAME adds to the rows. driver/runtimes.py lists their runtimes.
 bench_runtimes = {'serial': {
-  'sources': ['peers/serial.cpp', 'peers/serial_groups.cpp'],
+  'sources': ['peers/serial.cpp', 'peers/serial_algorithms.cpp', 'peers/serial_groups.cpp'],
   'dependencies': bench_rows_dep,
 }}
 
@@ -101,6 +101,8 @@ bench_programs = []
 foreach name, runtime : bench_runtimes
   bench_programs += executable('bench-' + name, kwargs: runtime + bench_kwargs)
 endforeach
+
+subdir('pipeline')
 
 # The tests preload an allocator and swap shared libraries.
 if build_tests and get_option('b_sanitize') == 'none' and get_option('default_library') != 'static'
