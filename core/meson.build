@@ -19,6 +19,7 @@ core_sources = files(
   'settings/counts.cpp',
   'settings/environment.cpp',
   'settings/info.cpp',
+  'settings/launcher.cpp',
   'settings/parse.cpp',
   'settings/workers.cpp',
   'tasks/scheduler.cpp',

@@ -7,6 +7,7 @@
 #include "backends/backend.hpp"
 #include "core/platform/cgroup.hpp"
 #include "core/settings/environment.hpp"
+#include "core/settings/launcher.hpp"
 #include "core/settings/settings.hpp"
 
 namespace parlane::core {
@@ -60,8 +61,10 @@ choice look_around() noexcept {
   if (const auto count = openmp_variable.read()) return {*count, openmp_variable.name()};
   const int cpus = std::min(cpu_count(), max_count);
   const int quota = platform::cgroup_cpu_quota();
-  if (quota != 0 && quota < cpus) return {quota, "the cgroup quota"};
-  return {cpus, "usable CPUs"};
+  const choice alone =
+      quota != 0 && quota < cpus ? choice{quota, "the cgroup quota"} : choice{cpus, "usable CPUs"};
+  const std::optional<rank_share> share = share_of_node(quota);
+  return share && share->cpus < alone.count ? choice{share->cpus, share->source} : alone;
 }
 
 choice first_default() noexcept { return first_setting.get(&look_around); }

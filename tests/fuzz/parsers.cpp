@@ -1,10 +1,12 @@
 // A libFuzzer target for the parsers of environment variables and cgroup files. See run.
+#include <climits>
 #include <cstdint>
 #include <cstdlib>
 #include <string>
 #include <vector>
 
 #include "core/platform/cgroup.hpp"
+#include "core/settings/launcher.hpp"
 #include "core/settings/parse.hpp"
 
 namespace {
@@ -32,6 +34,18 @@ void check_settings(std::string_view text) {
   require(stack >= min_stack_size && stack <= max_stack_size);
 }
 
+void check_launcher(std::string_view text) {
+  // A list has no gaps, and an entry put before it moves every node along.
+  const std::string longer = "9(x3)," + std::string(bare_value(text));
+  for (const int node : {0, 1, 1000, INT_MAX - 3}) {
+    const std::optional<int> tasks = parse_tasks_on_node(text, node);
+    if (!tasks) continue;
+    require(*tasks >= 1 && parse_tasks_on_node(text, node / 2).has_value());
+    require(parse_tasks_on_node(longer, node + 3) == tasks);
+  }
+  require(parse_cpu_list(text).value_or(1) >= 1);
+}
+
 /// Form feeds divide the input into the memberships, the mounts, and the limit files in turn.
 void check_cgroup(std::string_view text) {
   std::vector<std::string> files(1);
@@ -47,6 +61,7 @@ void check_cgroup(std::string_view text) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   check_settings(text);
+  check_launcher(text);
   check_cgroup(text);
   return 0;
 }
