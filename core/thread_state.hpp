@@ -37,7 +37,7 @@ struct thread_state {
   /// On a worker, its record's flag that tells release_threads() that it runs a user's code.
   std::atomic<bool>* at_work = nullptr;
   int keep_awake_guards = 0;
-  /// How many loops with boards this thread is the caller of, and the boards it used last.
+  /// How many boards this thread is at, and the boards it used last.
   unsigned depth = 0;
   board* last_boards[4] = {};
   cost_table costs;

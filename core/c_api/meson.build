@@ -1,2 +1,2 @@
-core_sources += files('loops.cpp', 'options.cpp', 'reductions.cpp', 'settings.cpp', 'status.cpp',
+core_sources += files('executors.cpp', 'loops.cpp', 'options.cpp', 'reductions.cpp', 'settings.cpp', 'status.cpp',
                       'tasks.cpp')

@@ -47,7 +47,7 @@ bool covers(executor_use use, executor_use part) {
 /// Helping from there could enter a body under its own lock, so the seat is given up.
 void run_ticket(void* argument) {
   auto& ticket = *static_cast<seat*>(argument);
-  if (submitting_ticket || this_thread().where.in_region) return ticket.taken.store(false);
+  if (submitting_ticket || this_thread().depth != 0) return ticket.taken.store(false);
   ticket.run(ticket);
 }
 

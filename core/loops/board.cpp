@@ -43,6 +43,8 @@ board::board(int seats, helpers_from kind)
   watch_.run = [](errand& self) noexcept {
     auto& watch = static_cast<seat&>(self);
     watch.taken.store(false);
+    // Reading the notice first orders this after a caller that still saw the watch set.
+    static_cast<void>(watch.table->latest());
     if (watch.table->is_open()) watch.table->widen();
   };
 }

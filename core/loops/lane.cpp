@@ -61,6 +61,7 @@ void lane::as_guest(Work work) noexcept {
   const environment& with = table_.with();
   const scoped_value<position> inside(
       self_.where, {{seat_, with.count}, true, seat_, &table_, with.stop, with.executors});
+  const scoped_value<unsigned> deeper(self_.depth, self_.depth + 1);
   const at_work_scope at_work(self_);
   const platform::fp_guard fp(with.fp_mode);
   bool called = false;
@@ -120,12 +121,11 @@ bool lane::scavenge(call loop) noexcept {
 
 bool lane::scavenge_held() noexcept {
   const call loop = table_.held_call();
-  // First, since stolen work goes where the home is.
-  bool worked = seat_ != 0 && run_home(loop);
+  // Stolen work goes into this seat's slot, whose own home in `loop` has been taken by now.
 
   const home_layout layout = table_.layout(loop);
   span loot = steal(loop, layout);
-  if (loot.empty()) return help_children() || worked;
+  if (loot.empty()) return help_children();
 
   as_guest([&] {
     pacer pace = table_.make_pacer();

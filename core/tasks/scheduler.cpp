@@ -21,7 +21,9 @@ per_process<scheduler> instance;
 std::atomic<bool> exit_handler_set{false};
 
 int count_for(const task& item) noexcept {
-  return item.count != 0 ? item.count : decide_default_count();
+  const int count = item.count != 0 ? item.count : decide_default_count();
+  // In a single pool the task's own thread is a loop thread, and its loops need their helpers too.
+  return PARLANE_SINGLE_POOL && count > 1 ? count + 1 : count;
 }
 
 /// The host's executor for a task, if there is one. post() prefers the one that runs loops.

@@ -63,6 +63,7 @@ class executor {
 
   /// `threads` is the size of the host's pool. `submit(work_item)` queues the item there, and may
   /// be called from several threads at once. It may refuse, by throwing or by returning false.
+  /// It is destroyed by its last user, which may be one of the host's threads.
   /// Throws std::invalid_argument unless `threads` is from 1 to 4096.
   template <class Submit>
   executor(int threads, Submit submit)

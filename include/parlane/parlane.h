@@ -204,6 +204,57 @@ PARLANE_API int parlane_release_threads(void) PARLANE_DETAIL_NOEXCEPT;
 /// Sets the stack size of workers that start from now on: 64 KiB to 1 GiB, or 0 for the default.
 PARLANE_API int parlane_set_stack_size(size_t bytes) PARLANE_DETAIL_NOEXCEPT;
 
+/* Borrowed threads */
+
+/// A host's threads, for parlane to use in place of its own. Calls copy the struct.
+typedef struct parlane_executor {
+  /// sizeof(parlane_executor), which lets the struct grow.
+  size_t size;
+  /// The size of the host's pool, from 1 to 4096.
+  int threads;
+  /// Queues `run(argument)` on the pool and returns 0, or refuses with any other value. It may be
+  /// called from several threads at once.
+  int (*submit)(void* context, void (*run)(void* argument), void* argument);
+  void* context;
+} parlane_executor;
+
+/// The work that an executor takes.
+enum parlane_executor_use {
+  PARLANE_USE_FOR_LOOPS = 1,
+  PARLANE_USE_FOR_TASKS = 2,
+  PARLANE_USE_FOR_BOTH = 3
+};
+
+/// Sends the process's later work of that `use` to `executor`; null goes back to parlane's threads.
+/// Keep the pool until the loops and tasks that began before the next such call have ended.
+PARLANE_API int parlane_set_executor(const parlane_executor* executor,
+                                     int use) PARLANE_DETAIL_NOEXCEPT;
+
+/// Stands for a thread's choice of executor.
+typedef struct parlane_executor_scope parlane_executor_scope;
+
+/// The same for the calling thread, and for the loops and tasks that it starts. Stores the scope.
+PARLANE_API int parlane_begin_executor(const parlane_executor* executor, int use,
+                                       parlane_executor_scope** scope) PARLANE_DETAIL_NOEXCEPT;
+
+/// Ends and frees the calling thread's innermost scope. Null does nothing.
+PARLANE_API void parlane_end_executor(parlane_executor_scope* scope) PARLANE_DETAIL_NOEXCEPT;
+
+/// Fills in `executor` with a pool for `threads` inter-op threads. Returns 0 if it succeeded.
+typedef int (*parlane_factory_fn)(void* context, int threads, parlane_executor* executor);
+
+/// Has `make` supply the inter-op pool when a task next needs it. It is called once per process,
+/// unless it fails, which that launch then does. Null goes back to parlane's own pool.
+PARLANE_API int parlane_set_interop_factory(parlane_factory_fn make,
+                                            void* context) PARLANE_DETAIL_NOEXCEPT;
+
+/// Which of parlane's own pools a worker belongs to.
+enum parlane_worker_kind { PARLANE_WORKER_LOOP = 0, PARLANE_WORKER_TASK = 1 };
+
+/// Has each worker that parlane starts from now on call `hook` before any work. Null removes it.
+PARLANE_API int parlane_set_worker_start_hook(void (*hook)(void* context, int kind, int index),
+                                              void* context) PARLANE_DETAIL_NOEXCEPT;
+
 /* About the library */
 
 /// The version of the library that is loaded. PARLANE_VERSION is that of the headers.

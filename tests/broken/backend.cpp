@@ -29,13 +29,9 @@ void lend(core::job& job) noexcept {
   for (int seat = 1; seat < job.count(); ++seat) {
     helpers.emplace_back([&job, seat] { job.help(seat); });
   }
-  if (has_fault("returns_early")) {
-    for (std::thread& helper : helpers) helper.detach();
-    return;
-  }
   if (has_fault("leads_elsewhere")) {
     std::thread([&job] { job.lead(); }).join();
-  } else {
+  } else if (!has_fault("returns_early")) {
     job.lead();
   }
   for (std::thread& helper : helpers) helper.join();

@@ -1,0 +1,1 @@
+conformance_sources += files('executors.cpp')

@@ -1,0 +1,80 @@
+"""Runs a program under PARLANE_TRACE and reads the file back. Usage: test_trace.py PROGRAM"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+
+class Trace(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.file = self.folder / "my trace.json"
+
+    def run_traced(self, setting, *arguments):
+        """Returns the lines that parlane wrote to stderr."""
+        done = subprocess.run([PROGRAM, *arguments], cwd=self.folder, capture_output=True,
+                              env={**os.environ, "PARLANE_TRACE": str(setting)}, timeout=100)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return [line for line in done.stderr.decode().splitlines() if line.startswith("parlane: ")]
+
+    def events(self, category):
+        trace = json.loads(self.file.read_text(encoding="utf-8"))
+        return [event for event in trace["traceEvents"] if event.get("cat") == category]
+
+    def test_holds_loops_chunks_lanes_and_tasks(self):
+        self.assertEqual(self.run_traced(self.file, "1", "gemm"), [])
+        loop, last = self.events("loop")
+        self.assertEqual((loop["name"], last["name"]), ("gemm", "at exit"))
+        chunks = [c for c in self.events("chunk") if c["args"]["id"] == loop["args"]["id"]]
+        self.assertEqual(sorted((c["args"]["lane"], c["args"]["begin"]) for c in chunks),
+                         [(0, 0), (1, 10), (2, 20), (3, 30)])
+        for chunk in chunks:
+            self.assertLessEqual(loop["ts"], chunk["ts"])
+            self.assertLessEqual(chunk["ts"] + chunk["dur"], loop["ts"] + loop["dur"] + 0.001)
+        self.assertEqual([task["name"] for task in self.events("task")], ["gemm"])
+
+    def test_any_name_gives_valid_json(self):
+        for name in [b'"\\%s%n\n\t\x01</script>', "é漢😀".encode(), b"", b"x" * 3000,
+                     b"\xff\xc0\x80", b"\xed\xa0\x80", b"\xf4\x90\x80\x80"]:
+            self.run_traced(self.file, "1", name)
+            self.assertEqual(self.events("task")[0]["name"], name.decode(errors="replace"))
+
+    def test_a_long_name_is_cut(self):
+        self.run_traced(self.file, "1", "漢" * 10000)
+        self.assertEqual(self.events("task")[0]["name"], "漢" * 1365 + "\ufffd")
+
+    def test_a_full_trace_says_what_it_dropped(self):
+        (warning,) = self.run_traced(self.file, "100001")
+        self.assertIn("dropped 11 events", warning)
+        # One event a line. Parsing all of them would take seconds.
+        lines = self.file.read_text().splitlines()
+        self.assertEqual(sum('"ph":"X"' in line for line in lines), 500000)
+        ends = json.loads("".join(lines[:2] + lines[-2:]))
+        self.assertEqual(ends["otherData"]["dropped_events"], 11)
+
+    def test_an_unwritable_path_gives_one_warning(self):
+        for path in [self.folder / "missing" / "trace.json", self.folder, "/dev/full"]:
+            (warning,) = self.run_traced(path, "3")
+            self.assertIn(str(path), warning)
+
+    def test_the_path_may_be_quoted_or_hold_the_process_id(self):
+        self.run_traced(f' "{self.file}"\r')
+        self.assertEqual(len(self.events("loop")), 2)
+        self.run_traced("rank-%p.json")
+        (file,) = self.folder.glob("rank-*.json")
+        self.assertEqual(file.stem, f"rank-{json.loads(file.read_text())['traceEvents'][0]['pid']}")
+
+    def test_an_empty_value_is_off(self):
+        self.assertEqual(self.run_traced(" "), [])
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+
+if __name__ == "__main__":
+    PROGRAM = os.path.abspath(sys.argv.pop(1))
+    unittest.main()
