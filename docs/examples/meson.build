@@ -1,5 +1,9 @@
 # The programs that the manual shows. Each is run as a test, on every backend.
 example_names = [
+  'api',
+  'borrowing',
+  'first',
+  'observing',
   'migrating',
 ]
 

@@ -1,0 +1,78 @@
+// The code in api.md and settings.md.
+#include <functional>
+#include <numeric>
+#include <parlane/parlane.hpp>
+#include <string>
+#include <vector>
+
+using parlane::index_t;
+
+double dot(const std::vector<double>& x, const std::vector<double>& y) {
+  const auto fold = [&](index_t begin, index_t end, double sum) {
+    for (index_t i = begin; i < end; ++i) sum += x[i] * y[i];
+    return sum;
+  };
+  return parlane::parallel_reduce(0, x.size(), 1024, 0.0, fold, std::plus<>());
+}
+
+std::vector<index_t> nonzero(const std::vector<double>& x) {
+  const parlane::scoped_threads hold(parlane::get_num_threads());
+  const auto opts = parlane::options().schedule(parlane::schedule::fixed).grain(1024);
+
+  std::vector<index_t> starts(parlane::chunk_count(0, x.size(), opts) + 1);
+  parlane::parallel_for(0, x.size(), opts, [&](index_t begin, index_t end) {
+    index_t found = 0;
+    for (index_t i = begin; i < end; ++i) found += x[i] != 0;
+    starts[parlane::get_thread_num() + 1] = found;
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+  std::vector<index_t> indices(starts.back());
+  parlane::parallel_for(0, x.size(), opts, [&](index_t begin, index_t end) {
+    index_t next = starts[parlane::get_thread_num()];
+    for (index_t i = begin; i < end; ++i) {
+      if (x[i] != 0) indices[next++] = i;
+    }
+  });
+  return indices;
+}
+
+bool any_negative(const std::vector<double>& x) {
+  const parlane::stop_source found;
+  try {
+    const auto opts = parlane::options().stop(found.get_token());
+    parlane::parallel_for(0, x.size(), opts, [&](index_t begin, index_t end) {
+      for (index_t i = begin; i < end; ++i) {
+        if (x[i] < 0) found.request_stop();
+      }
+    });
+  } catch (const parlane::cancelled&) {
+    // The rest of the range was skipped.
+  }
+  return found.stop_requested();
+}
+
+thread_local bool gradients_on = true;
+
+int main() {
+  std::vector<double> x(10000);
+  x[17] = 2;
+  x[9000] = -3;
+
+  parlane::future<std::string> text =
+      parlane::launch([&] { return dot(x, x); }).then([](double norm) {
+        return std::to_string(static_cast<int>(norm));
+      });
+
+  const parlane::context_registration registration =
+      parlane::register_context([] { return gradients_on; },            // capture
+                                [](bool on) { gradients_on = on; },     // install
+                                [](bool was) { gradients_on = was; });  // restore
+  gradients_on = false;
+  parlane::future<bool> seen = parlane::launch([] { return gradients_on; });
+  gradients_on = true;
+
+  const bool right = text.get() == "13" && nonzero(x) == std::vector<index_t>{17, 9000} &&
+                     any_negative(x) && !seen.get();
+  return right ? 0 : 1;
+}

@@ -1,0 +1,40 @@
+// The code in executors.md.
+#include <atomic>
+#include <mutex>
+#include <parlane/parlane.hpp>
+#include <thread>
+#include <vector>
+
+/// Stands for the host's pool.
+class host_pool {
+ public:
+  ~host_pool() {
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  [[nodiscard]] int size() const { return 3; }
+
+  void schedule(parlane::work_item item) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    threads_.emplace_back(item);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::thread> threads_;
+};
+
+int main() {
+  std::atomic<int> own_workers{0};
+  parlane::set_worker_start_hook([&](parlane::worker_kind, int /*index*/) { ++own_workers; });
+
+  host_pool pool;
+  const parlane::executor lent(pool.size(), [&](parlane::work_item item) { pool.schedule(item); });
+  const parlane::scoped_executor borrowed(lent, parlane::executor_use::both);
+
+  std::atomic<parlane::index_t> items{0};
+  parlane::launch([&] {
+    parlane::parallel_for(0, 1000, 1, [&](auto begin, auto end) { items += end - begin; });
+  }).get();
+  return items == 1000 && own_workers == 0 ? 0 : 1;
+}

@@ -1,0 +1,53 @@
+"""Run clang-tidy once on each tracked C++ source file.
+
+usage: tidy.py BUILD_DIR [FILE...]
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def first_commands(build: Path) -> dict[Path, dict[str, str]]:
+    """clang-tidy would check a file once for each target that compiles it."""
+    commands: dict[Path, dict[str, str]] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        entry["command"] = re.sub(r"^\S*ccache ", "", entry["command"])
+        commands.setdefault(Path(entry["directory"], entry["file"]).resolve(), entry)
+    return commands
+
+
+def main(build: Path, chosen: list[str]) -> int:
+    tracked = subprocess.check_output(["git", "ls-files", "*.cpp"], cwd=ROOT, text=True).split()
+    commands = first_commands(build)
+
+    with tempfile.TemporaryDirectory() as database:
+        Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
+
+        def check(name: str) -> bool:
+            # A file that scripts compile, outside the build, gets the command of its neighbours.
+            done = subprocess.run(
+                ["clang-tidy", "--quiet", "-p", database, "--extra-arg=-Wno-unknown-warning-option",
+                 "--extra-arg=-Wno-error", str(ROOT / name)],
+                capture_output=True, text=True)
+            if done.returncode != 0:
+                print(f"{name}:\n{done.stdout}{done.stderr[-500:]}", flush=True)
+            return done.returncode == 0
+
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            results = list(pool.map(check, chosen or tracked))
+    print(f"clang-tidy: {results.count(False)} of {len(results)} files have findings")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:]))
