@@ -1,0 +1,91 @@
+// Which items a rank owns. Pure arithmetic, free of overflow for every 64-bit range.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <parlane/options.hpp>
+
+namespace parlane {
+inline namespace v1 {
+namespace mpi::detail {
+
+using namespace parlane::detail;
+
+/// The leaves [first, last).
+struct leaf_span {
+  std::uint64_t first;
+  std::uint64_t last;
+};
+
+/// A range cut into the leaves of its reduction, which are dealt to the ranks in order.
+class split {
+ public:
+  split(index_t begin, index_t end, const loop_options& opts, int ranks) noexcept
+      : begin_(begin), end_(std::max(begin, end)), ranks_(static_cast<std::uint64_t>(ranks)) {
+    const std::uint64_t n = length(begin_, end_);
+    leaf_ = opts.grain == no_grain ? root_leaf(n) : static_cast<std::uint64_t>(opts.grain);
+    leaves_ = divide_up(n, leaf_);
+    const auto align = static_cast<std::uint64_t>(opts.align);
+    group_ = align / std::gcd(align, leaf_);
+  }
+
+  [[nodiscard]] std::uint64_t leaf() const noexcept { return leaf_; }
+  [[nodiscard]] std::uint64_t leaves() const noexcept { return leaves_; }
+
+  [[nodiscard]] leaf_span part(int rank) const noexcept { return {start(rank), start(rank + 1)}; }
+
+  /// Where a leaf starts, or the end of the range for the one past the last.
+  [[nodiscard]] index_t bound(std::uint64_t leaf) const noexcept {
+    return leaf >= leaves_ ? end_ : advance(begin_, leaf * leaf_);
+  }
+
+  /// The inverse of bound().
+  [[nodiscard]] std::uint64_t leaf_at(index_t bound) const noexcept {
+    return divide_up(length(begin_, bound), leaf_);
+  }
+
+ private:
+  static std::uint64_t divide_up(std::uint64_t n, std::uint64_t by) noexcept {
+    return n == 0 ? 0 : (n - 1) / by + 1;
+  }
+
+  /// The largest power of two not above sqrt(n), as parallel_reduce promises.
+  static std::uint64_t root_leaf(std::uint64_t n) noexcept {
+    std::uint64_t leaf = 1;
+    for (; n >= 4; n /= 4) leaf *= 2;
+    return leaf;
+  }
+
+  [[nodiscard]] std::uint64_t start(int rank) const noexcept {
+    const auto before = static_cast<std::uint64_t>(rank);
+    const std::uint64_t groups = divide_up(leaves_, group_);
+    const std::uint64_t dealt = before * (groups / ranks_) + std::min(before, groups % ranks_);
+    return dealt == groups ? leaves_ : dealt * group_;
+  }
+
+  index_t begin_;
+  index_t end_;
+  std::uint64_t ranks_;
+  std::uint64_t leaf_;
+  std::uint64_t leaves_;
+  /// The fewest leaves that make a multiple of the alignment. Ranks get whole groups.
+  std::uint64_t group_;
+};
+
+/// Calls `visit(first, width)` on the largest full subtrees within `leaves`, left to right. Such a
+/// subtree is a power of two wide and starts at a multiple of that, so a width occurs at most
+/// twice.
+template <class Visit>
+void for_each_subtree(leaf_span leaves, Visit visit) {
+  while (leaves.first < leaves.last) {
+    std::uint64_t width = 1;
+    while ((leaves.first & width) == 0 && width <= (leaves.last - leaves.first) / 2) width *= 2;
+    visit(leaves.first, width);
+    leaves.first += width;
+  }
+}
+
+}  // namespace mpi::detail
+}  // namespace v1
+}  // namespace parlane
