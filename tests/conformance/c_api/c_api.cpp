@@ -152,13 +152,16 @@ TEST(c_loops, stop_and_poll_cancel) {
 }
 
 TEST(c_loops, a_cheap_body_says_nothing_about_another) {
-  const scoped_threads two(2);
-  const auto cheap = [](void*, int64_t, int64_t) { return 0; };
-  for (int i = 0; i < 50; ++i) parlane_parallel_for_with(0, 4096, nullptr, cheap, nullptr);
-  chunk_log log;
-  parlane_parallel_for_with(0, 4096, nullptr, &record, &log);
-  // A body that is taken for cheap starts with a long chunk, and an unknown one with one item.
-  EXPECT_EQ(log.ranges().front(), (range{0, 1}));
+  // A new thread remembers no loops.
+  on_threads(1, [](int) {
+    const scoped_threads two(2);
+    const auto cheap = [](void*, int64_t, int64_t) { return 0; };
+    for (int i = 0; i < 50; ++i) parlane_parallel_for_with(0, 4096, nullptr, cheap, nullptr);
+    chunk_log log;
+    parlane_parallel_for_with(0, 4096, nullptr, &record, &log);
+    // A body that is taken for cheap starts with a long chunk, and an unknown one with one item.
+    EXPECT_EQ(log.ranges().front(), (range{0, 1}));
+  });
 }
 
 TEST(c_loops, bad_arguments_are_named) {

@@ -1,0 +1,20 @@
+// A consumer written for ATen. It prints the backend that ATen/Config.h names.
+#include <ATen/Config.h>
+#include <ATen/Parallel.h>
+
+#include <cstdint>
+#include <cstdio>
+
+#if AT_PARALLEL_OPENMP != defined(_OPENMP)
+#error "the package must give the OpenMP flag on that backend, and on no other"
+#endif
+
+int main() {
+  at::set_num_threads(3);
+  const std::int64_t ids = at::parallel_reduce(
+      0, 30, 1, std::int64_t{0},
+      [](std::int64_t, std::int64_t, std::int64_t) -> std::int64_t { return at::get_thread_num(); },
+      [](std::int64_t left, std::int64_t right) { return 10 * left + right; });
+  if (ids != 12) return 1;
+  std::puts(AT_PARALLEL_OPENMP ? "openmp" : AT_PARALLEL_NATIVE_TBB ? "tbb" : "native");
+}

@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.16)
+project(consumer C CXX)
+
+find_package(parlane 1.0 CONFIG QUIET)
+if(parlane_FOUND)
+  message(FATAL_ERROR "version ${parlane_VERSION} was taken for 1.0")
+endif()
+find_package(parlane 0.1 CONFIG REQUIRED)
+
+add_executable(c_api ../c_api.c)
+target_link_libraries(c_api PRIVATE parlane::parlane)
+add_executable(kernels ../kernels.cpp)
+target_link_libraries(kernels PRIVATE parlane::parlane)
+# The package must raise this to the standard that it needs.
+set_target_properties(kernels PROPERTIES CXX_STANDARD 11)
+add_executable(aten ../aten.cpp)
+target_link_libraries(aten PRIVATE parlane::aten)
