@@ -111,7 +111,10 @@ void run(closure_pool& pool, entry& item, int seat, lock& held) noexcept {
     thread_state& self = this_thread();
     const frame here{&pool, &group, seat, self.task, innermost};
     const scoped_value<const frame*> entered(innermost, &here);
-    const scoped_value<position> outside_loops(self.where, position{{0, item.count}});
+    position start;
+    start.lanes.count = item.count;
+    start.executors = self.where.executors;
+    const scoped_value<position> outside_loops(self.where, start);
     try {
       item.run(item.state.get());
     } catch (...) {

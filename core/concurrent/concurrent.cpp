@@ -132,6 +132,7 @@ class gathering : errand {
     position inside = where;
     inside.lanes = {place, count_};
     inside.in_region = true;
+    inside.executors = executors_;
     const scoped_value<position> placed(where, inside);
     try {
       job_(body_, place);
@@ -145,6 +146,7 @@ class gathering : errand {
   const detail::job_fn job_;
   void* const body_;
   const nanos spin_;
+  detail::executor_choice* const executors_ = this_thread().where.executors;
   const std::uint32_t born_ = platform::generation();
 
   std::atomic<bool> led_{false};

@@ -1,0 +1,63 @@
+// Which threads run_concurrent() uses, and what it does without them.
+#include <system_error>
+
+#include "support/faults.hpp"
+#include "support/fork.hpp"
+#include "support/os_linux.hpp"
+#include "support/sanitizers.hpp"
+#include "support/support.hpp"
+
+namespace parlane_test {
+namespace {
+
+void meet(int count) {
+  latch all(count);
+  run_concurrent(count, [&](int) { all.arrive_and_wait(); });
+}
+
+TEST(run_concurrent_threads, free_loop_threads_are_used) {
+  if (allowed_cpus().size() < 2) GTEST_SKIP() << "needs two CPUs";
+  EXPECT_TRUE(eventually([] {
+    std::string name;
+    run_concurrent(2, [&](int i) {
+      if (i == 1) name = own_thread_name();
+    });
+    return !contains(name, "parlane-task");
+  }));
+}
+
+TEST(run_concurrent_threads, nothing_is_called_unless_all_threads_start) {
+  for (const long allowed : {0, 2}) {
+    in_child({"PARLANE_NUM_THREADS=1"}, [&] {
+      std::atomic<int> calls{0};
+      with_thread_limit(allowed, [&] {
+        EXPECT_THROW(run_concurrent(5, [&](int) { ++calls; }), std::system_error);
+      });
+      EXPECT_EQ(calls, 0);
+      meet(5);
+    });
+  }
+}
+
+TEST(run_concurrent_threads, spares_are_reused_and_released) {
+  expect_silent({"PARLANE_NUM_THREADS=1"}, [] {
+    for (int round = 0; round < 200; ++round) meet(4);
+    // One may be added for each spare that the system keeps from returning for milliseconds.
+    EXPECT_LE(os_threads("parlane-").size(), 12U);
+    EXPECT_GE(os_threads("parlane-").size(), 3U);
+    release_threads();
+    EXPECT_TRUE(eventually([] { return os_threads("parlane-").empty(); }));
+    meet(4);
+  });
+}
+
+TEST(run_concurrent_threads, calls_meet_after_fork) {
+  if (under_thread_sanitizer) GTEST_SKIP() << "ThreadSanitizer allows no threads after fork";
+  expect_silent({"PARLANE_NUM_THREADS=2"}, [] {
+    meet(4);
+    in_fork([] { meet(4); });
+  });
+}
+
+}  // namespace
+}  // namespace parlane_test
