@@ -48,8 +48,8 @@ struct context_hooks {
   using saved = std::conditional_t<std::is_void_v<installed>, state, installed>;
 
   template <class T>
-  static constexpr bool fits = sizeof(T) <= context_state_size &&
-                               alignof(T) <= alignof(std::max_align_t);
+  static constexpr bool fits = (sizeof(T) <= context_state_size) &&
+                               (std::alignment_of_v<T> <= alignof(std::max_align_t));
   static_assert(fits<state> && fits<saved>,
                 "parlane: a context's state must fit in 64 bytes; hold a larger one by pointer");
   static_assert(std::is_invocable_v<const Restore&, saved>,

@@ -224,7 +224,7 @@ TEST(aten_state, follows_to_the_hosts_threads_and_outlives_its_registration) {
 }
 
 TEST(captured_context, lives_as_long_as_a_copy_or_a_scope) {
-  const auto state = std::make_shared<int>();
+  auto state = std::make_shared<int>();
   const auto ignore = [](const std::shared_ptr<int>&) { return 0; };
   const auto registration = register_context([&] { return state; }, ignore, [](int) {});
   captured_context first = capture_context();

@@ -151,8 +151,8 @@ template <class T, class Fold, class Combine>
 T parallel_reduce(std::int64_t begin, std::int64_t end, std::int64_t grain, const T identity,
                   const Fold& fold, const Combine& combine) {
   if (grain < 0) parlane::detail::refuse_grain(grain);
-  if (begin >= end) return identity;
   T result = identity;
+  if (begin >= end) return result;
   const int count = detail::count_for(begin, end, grain);
   if (count == 1) {
     detail::run_whole([&] { result = fold(begin, end, identity); });
