@@ -6,13 +6,53 @@
 #include <cstdint>
 #include <exception>
 #include <mutex>
+#include <utility>
 
 #include "core/streams/bell.hpp"
-#include "core/streams/errand_list.hpp"
 #include "core/streams/spin_lock.hpp"
 #include "core/streams/ticket.hpp"
 
 namespace parlane::core {
+
+/// Tasks in the order they came. A waiter takes the newest, which is warm in its cache, and other
+/// threads take the oldest. Taking one does not touch its neighbour, for the same reason.
+class task_deque {
+ public:
+  [[nodiscard]] bool empty() const noexcept { return oldest_ == nullptr; }
+  [[nodiscard]] const task& oldest() const noexcept { return *oldest_; }
+
+  void push(task& item) noexcept {
+    item.continuation = newest_;
+    if (empty()) {
+      oldest_ = &item;
+    } else {
+      newest_->next = &item;
+    }
+    newest_ = &item;
+  }
+
+  task& pop_newest() noexcept {
+    task& item = *std::exchange(newest_, newest_->continuation);
+    if (&item == oldest_) oldest_ = nullptr;
+    return item;
+  }
+
+  task& pop_oldest() noexcept {
+    task& item = *oldest_;
+    oldest_ = &item == newest_ ? nullptr : static_cast<task*>(item.next);
+    // Otherwise the next call would wait for this line with the lock held.
+    if (!empty()) {
+      platform::prefetch_for_write(oldest_);
+      platform::prefetch_for_write(oldest_ + 1);
+    }
+    return item;
+  }
+
+ private:
+  // Linked forwards by `next`, and backwards by `continuation`, which a listed task does not need.
+  task* oldest_ = nullptr;
+  task* newest_ = nullptr;
+};
 
 /// The lock of its shelf guards whatever is neither atomic nor constant.
 struct group {
@@ -25,7 +65,7 @@ struct group {
     return above != nullptr;
   }
 
-  errand_list queued;
+  task_deque queued;
   /// Its neighbours on the shelf, while it has queued tasks.
   group* older = nullptr;
   group* newer = nullptr;
@@ -33,8 +73,6 @@ struct group {
   group* parent;
   /// Queued or running.
   std::size_t unfinished = 0;
-  /// Written by the task that sets `failed`, before it counts as finished.
-  std::exception_ptr error;
   /// The generation of the process that the fields describe.
   std::uint32_t born = platform::generation();
   const unsigned home;
@@ -49,6 +87,8 @@ struct group {
   bool skipped = false;
   /// It had unfinished tasks at a fork, and this is the child.
   bool inherited = false;
+  /// Written by the task that sets `failed`, before it counts as finished.
+  std::exception_ptr error;
 };
 
 /// The groups that one thread made, as far as they have queued tasks. One ticket serves them all,
@@ -72,6 +112,9 @@ class alignas(platform::cache_line) shelf {
   /// Null if there is none. Without the lock it is only a hint.
   [[nodiscard]] group* oldest() const noexcept { return oldest_.load(std::memory_order_relaxed); }
 
+  /// For a thread that has come without a ticket, to queue a task or as a waiter.
+  void note_visit() noexcept { ++visits_; }
+
   void put(group& owner, task& item) noexcept {
     if (owner.queued.empty()) {
       owner.older = newest_;
@@ -82,9 +125,9 @@ class alignas(platform::cache_line) shelf {
     owner.queued.push(item);
   }
 
-  /// The first queued task of `owner`, which has one.
-  task& take(group& owner) noexcept {
-    auto& item = static_cast<task&>(owner.queued.pop());
+  /// A queued task of `owner`, which has one.
+  task& take(group& owner, task& (task_deque::*pop)() noexcept) noexcept {
+    task& item = (owner.queued.*pop)();
     if (owner.queued.empty()) {
       link_after(owner.older, owner.newer);
       (owner.newer != nullptr ? owner.newer->older : newest_) = owner.older;
@@ -95,9 +138,7 @@ class alignas(platform::cache_line) shelf {
  private:
   static void serve(errand& invitation) noexcept;
 
-  [[nodiscard]] const task& first() const noexcept {
-    return static_cast<task&>(oldest()->queued.front());
-  }
+  [[nodiscard]] const task& first() const noexcept { return oldest()->queued.oldest(); }
 
   void link_after(group* before, group* after) noexcept {
     if (before != nullptr) {
@@ -108,6 +149,7 @@ class alignas(platform::cache_line) shelf {
   }
 
   spin_lock mutex_;
+  std::uint32_t visits_ = 0;
   std::atomic<group*> oldest_{nullptr};
   group* newest_ = nullptr;
   ticket_office tickets_{this, &serve};

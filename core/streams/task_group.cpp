@@ -77,14 +77,17 @@ void tell_waiters(shelf& home, group& owner) noexcept {
 
 /// Runs a task that was taken from `home`, and returns with its lock held. If the task forked and
 /// this is the child, where the shelf and perhaps the group are stale, returns without it.
-[[gnu::noinline]] shelf::lock perform(shelf& home, group& owner, task& item) noexcept {
+[[gnu::noinline]] shelf::lock perform(shelf& home, group& owner, task& item,
+                                      platform::nanos* took = nullptr) noexcept {
   group_thread& self = this_group_thread;
   const frame running{owner, self.running,
                       reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)), item.born};
   const bool skip = owner.cancelled.load();
   on_step(step::claim_task);
   self.running = &running;
+  if (took != nullptr) *took = -platform::now();
   spend_listed_task(item, skip);
+  if (took != nullptr) *took += platform::now();
   self.running = running.outer;
 
   const bool forked = running.born != platform::generation();
@@ -96,6 +99,7 @@ void tell_waiters(shelf& home, group& owner) noexcept {
   if (running.born != platform::generation()) return {};
 
   on_step(step::finish_task);
+  platform::prefetch_for_write(&owner);
   shelf::lock lock = home.acquire();
   if (skip) owner.skipped = true;
   if (--owner.unfinished == 0) tell_waiters(home, owner);
@@ -112,7 +116,7 @@ bool help_nested(cabinet& all, const group& awaited) noexcept {
     int looks = tuning::longest_look;
     for (group* found = other.oldest(); found != nullptr && looks-- > 0; found = found->newer) {
       if (!found->is_nested_in(awaited)) continue;
-      task& item = other.take(*found);
+      task& item = other.take(*found, &task_deque::pop_oldest);
       other.release(lock, all.tasks);
       perform(other, *found, item);
       return true;
@@ -166,7 +170,8 @@ shelf::lock drain(cabinet& all, group& awaited) {
   shelf::lock lock = lock_group(home, awaited);
   while (lock && awaited.unfinished != 0) {
     if (!awaited.queued.empty()) {
-      task& item = home.take(awaited);
+      home.note_visit();
+      task& item = home.take(awaited, &task_deque::pop_newest);
       home.release(lock, all.tasks);
       lock = perform(home, awaited, item);
     } else {
@@ -178,6 +183,12 @@ shelf::lock drain(cabinet& all, group& awaited) {
     }
   }
   return lock;
+}
+
+void rest(platform::nanos pause) noexcept {
+  if (pause > tuning::yield_interval) return platform::nap(tuning::turn);
+  for (spinner timer; timer.spin(pause);) {
+  }
 }
 
 struct outcome {
@@ -216,18 +227,22 @@ void shelf::serve(errand& invitation) noexcept {
   turn mine(tasks, used);
   lock held = home.acquire();
   home.tickets_.take_back(used);
+  std::uint32_t visits_seen = home.visits_;
+  platform::nanos pause = 0;
   while (home.oldest() != nullptr && mine.admits(home.first())) {
     group& owner = *home.oldest();
-    task& item = home.take(owner);
+    task& item = home.take(owner, &task_deque::pop_oldest);
     home.release(held, tasks);
 
-    const platform::nanos start = platform::now();
-    held = perform(home, owner, item);
+    platform::nanos took = 0;
+    held = perform(home, owner, item, &took);
     if (!held) return;
-    if (home.oldest() != nullptr && platform::now() - start < tuning::worth_taking) {
+    // While a thread is busy with this shelf, short tasks are done soonest by leaving them to it.
+    const bool attended = std::exchange(visits_seen, home.visits_) != home.visits_;
+    pause = attended && took < tuning::worth_taking ? std::max(2 * pause, tuning::patience) : 0;
+    if (pause != 0 && home.oldest() != nullptr) {
       held.unlock();
-      for (spinner pause; pause.spin(tuning::shelf_pause);) {
-      }
+      rest(pause);
       held.lock();
     }
   }
@@ -254,7 +269,9 @@ void run_in_group(group_storage& storage, const task_ops& ops, void* source, con
   core::cabinet& all = core::get_cabinet();
   task& item = core::make_listed_task(all.tasks, ops, source, name);
   core::shelf& home = all.shelves[owner.home];
+  platform::prefetch_for_write(&owner);
   core::shelf::lock lock = core::lock_group(home, owner);
+  home.note_visit();
   home.put(owner, item);
   ++owner.unfinished;
   // Not written when a task of the group calls this, since the destructor may be reading it.

@@ -30,7 +30,10 @@ class ticket_office {
 
   /// A ticket to send, or null if one is on its way to the threads that `first` is meant for.
   [[nodiscard]] ticket* issue(scheduler& tasks, const task& first) noexcept {
-    if (latest_ != nullptr && destination_ == first.destination) return nullptr;
+    // Reading `first` may be a cache miss, and without executors all destinations are the same.
+    if (latest_ != nullptr && (!executors_exist.load() || destination_ == first.destination)) {
+      return nullptr;
+    }
     // An earlier ticket may lie with another executor, which need never run it.
     ticket* made = own_is_out_ ? new (std::nothrow) ticket : &own_;
     if (made == nullptr) return nullptr;

@@ -11,7 +11,7 @@ inline constexpr nanos turn = 100 * microsecond;
 inline constexpr unsigned shelves = 64;
 /// Taking a task shorter than this from a shelf costs its owner more than running it would.
 inline constexpr nanos worth_taking = 400;
-/// The pause after such a task, and between a waiter's looks at other threads' shelves.
+/// The pause between a waiter's looks at other threads' shelves.
 inline constexpr nanos shelf_pause = 4 * microsecond;
 /// How many groups of a shelf a waiter looks at, since it holds the lock meanwhile.
 inline constexpr int longest_look = 64;

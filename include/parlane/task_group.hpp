@@ -9,9 +9,10 @@ inline namespace v1 {
 
 namespace detail {
 
-/// Core keeps a group's state here, so making a group allocates nothing.
+/// Core keeps a group's state here, so making a group allocates nothing. Other threads write
+/// to it, so it shares no cache line with the variables beside it.
 struct group_storage {
-  alignas(8) unsigned char bytes[96];
+  alignas(64) unsigned char bytes[128];
 };
 
 PARLANE_API PARLANE_DETAIL_HOT_CALL void open_group(group_storage& storage) noexcept;
