@@ -4,8 +4,12 @@ example_names = [
   'api',
   'borrowing',
   'first',
+  'many_streams',
+  'streams',
   'observing',
+  'algorithms',
   'migrating',
+  'tuning',
 ]
 
 foreach example : example_names
