@@ -24,7 +24,7 @@ check() {
     echo "[       OK ] $name ($(((SECONDS - start) * 1000)) ms)"
   else
     failed=$((failed + 1))
-    tail -n 60 "$work/check.log"
+    tail -n 60 "$work/check.log" | cut -c 1-400
     echo "[  FAILED  ] $name ($(((SECONDS - start) * 1000)) ms)"
   fi
 }
