@@ -3,20 +3,15 @@
 #include <parlane/detail/scan.hpp>
 #include <parlane/settings.hpp>
 
-#include "core/platform/cpu.hpp"
-
 namespace parlane::core {
 namespace {
 
-/// The output that a lane scans before it comes back to offset it, from its own cache.
-constexpr index_t round_bytes_per_lane = index_t{256} * 1024;
+/// The output that a lane scans before it comes back to offset it, from the cache.
+constexpr index_t round_bytes_per_lane = index_t{1024} * 1024;
 constexpr index_t fewest_leaves_per_lane = 4;
 
 /// It decides the bits of results, so it must never change.
-index_t default_leaf(index_t items) noexcept {
-  const int root_bits = (platform::bit_width(static_cast<std::uint64_t>(items)) - 1) / 2;
-  return index_t{8} << std::min(root_bits, 9);
-}
+constexpr index_t default_leaf = 2048;
 
 /// For sizes of at least 1.
 index_t divide_up(index_t size, index_t part) noexcept { return (size - 1) / part + 1; }
@@ -49,7 +44,7 @@ inline namespace v1 {
 
 void detail::run_scan(index_t items, const scan_steps& steps, void* self, index_t& leaf,
                       const loop_options& opts) {
-  leaf = opts.grain == no_grain ? core::default_leaf(items) : opts.grain;
+  leaf = opts.grain == no_grain ? core::default_leaf : opts.grain;
   const index_t leaves = core::divide_up(items, leaf);
   as_one_loop(opts, [&] {
     const int count = leaves == 1 ? 1 : get_num_threads();

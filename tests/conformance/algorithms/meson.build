@@ -1,0 +1,1 @@
+conformance_sources += files('loops.cpp', 'rules.cpp', 'sequences.cpp')
