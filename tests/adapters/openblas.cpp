@@ -105,9 +105,24 @@ TEST(openblas, results_are_right_inside_loops_and_tasks) {
 TEST(openblas, lu_factorisation_may_run_beside_other_calls) {
   set_num_threads(2);
   openblas::lend_threads();
-  on_threads(2, [](int thread) {
-    for (int round = 0; round < 10; ++round) thread == 0 ? expect_lu_solve() : expect_trmm();
-  });
+  std::atomic<bool> solved{false};
+  side_by_side(
+      [&] {
+        while (!solved) expect_trmm();
+      },
+      [&] {
+        for (int round = 0; round < 10; ++round) expect_lu_solve();
+        solved = true;
+      });
+}
+
+TEST(openblas, jobs_keep_out_of_the_slots_of_its_own_workers) {
+  const int slots = detail::openblas_slots();
+  ASSERT_GE(slots, 6);
+  std::vector<int> used(3);
+  const auto job = [](int slot, void* out, int) { *static_cast<int*>(out) = slot; };
+  detail::run_openblas_jobs(1, job, 3, sizeof(int), used.data(), 0);
+  EXPECT_EQ(used, (std::vector<int>{slots - 1, slots - 2, slots - 3}));
 }
 
 TEST(openblas, jobs_may_call_threaded_kernels) {
