@@ -115,7 +115,7 @@ TEST(per_lane, values_are_lazy_apart_and_kept_while_the_count_grows) {
 }
 
 TEST(per_lane, destroys_its_values_and_survives_a_failed_make) {
-  const auto shared = std::make_shared<int>();
+  auto shared = std::make_shared<int>();
   const auto make = [&] { return shared; };
   {
     per_lane<std::shared_ptr<int>> copies;
