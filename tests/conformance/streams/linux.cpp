@@ -27,6 +27,7 @@ void expect_usable(task_group& group, stream& queue) {
 }
 
 TEST(groups_and_streams, work_from_before_a_fork_fails_in_the_child_and_new_work_runs) {
+  if (!can_start_threads_after_fork()) GTEST_SKIP();
   in_child([] {
     // Every thread has then finished starting, and holds none of a sanitizer's locks.
     set_num_interop_threads(2);
@@ -68,6 +69,7 @@ TEST(groups_and_streams, work_from_before_a_fork_fails_in_the_child_and_new_work
 }
 
 TEST(groups_and_streams, a_task_may_fork) {
+  if (!can_start_threads_after_fork()) GTEST_SKIP();
   in_child([] {
     while_task_threads_are_held([] {});
     const auto fork_and_work = [] {
