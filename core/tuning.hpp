@@ -26,7 +26,7 @@ inline constexpr nanos linger = 5 * microsecond;
 inline constexpr nanos longest_loan = 1 * millisecond;
 /// How long a lane that has finished its home waits before it looks at other lanes. Looking slows
 /// them, and taking work from one that is about to finish costs more than it gains.
-inline constexpr nanos patience = 1 * microsecond;
+inline constexpr nanos patience = 1500;
 /// How long a loop must have run before threads beyond the number of CPUs join it. The delay grows
 /// to the second while short loops keep coming, since each check interrupts one of them.
 inline constexpr nanos reserve_delay = 500 * microsecond;
@@ -50,6 +50,8 @@ inline constexpr nanos hesitation = 2 * microsecond;
 /// How long a loop without a grain runs inline while its cost is in doubt. Enough for cold caches
 /// and a page fault, and small beside starting a thread.
 inline constexpr nanos probe_budget = 20 * microsecond;
+/// Beside less work than this, as timed, even one reading of the fine clock is a large share.
+inline constexpr nanos worth_a_fine_clock = 200;
 /// A lane with W of work claims it in sqrt(W / this) chunks, which weighs the cost of a claim
 /// against the imbalance that the last chunk leaves.
 inline constexpr nanos chunk_scale = 500;
@@ -61,8 +63,7 @@ inline constexpr nanos shortest_timed_chunk = 1 * microsecond;
 /// The aim for a chunk of a loop that can be stopped, and the pause between polls while waiting.
 inline constexpr nanos stoppable_chunk = 100 * microsecond;
 inline constexpr nanos poll_interval = 1 * millisecond;
-/// A wait at the end of a loop that is no longer than a report takes to arrive.
-inline constexpr nanos report_latency = 150;
+
 /// The most that the caller's home grows to make up for starting before its helpers.
 inline constexpr nanos longest_lead = 1 * microsecond;
 

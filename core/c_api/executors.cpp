@@ -36,6 +36,7 @@ int parlane_begin_executor(const parlane_executor* executor, int use,
   return c_api::guarded([&] {
     c_api::require(scope, "scope");
     *scope = nullptr;
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): guarded() catches it
     *scope = new parlane_executor_scope{
         scoped_executor(from_c(executor), static_cast<executor_use>(use))};
   });

@@ -76,8 +76,14 @@ class cost_table {
   /// may if little time has passed since the last such question, so that what has just run cannot
   /// have been heavy. Now and then it may not, to notice a smaller change.
   bool may_go_untimed(cost& entry) noexcept {
+    if (++entry.untimed_calls % 128 == 0) return false;
+    // The coarse clock lets a few milliseconds slip by, once.
+    if (entry.work < tuning::worth_a_fine_clock) {
+      const std::uint32_t before = std::exchange(last_tick_, platform::coarse_tick());
+      return last_tick_ == before;
+    }
     const platform::nanos before = std::exchange(last_asked_, platform::now());
-    return last_asked_ - before < tuning::probe_budget && ++entry.untimed_calls % 64 != 0;
+    return last_asked_ - before < tuning::probe_budget;
   }
 
  private:
@@ -88,6 +94,7 @@ class cost_table {
 
   set sets_[64] = {};
   platform::nanos last_asked_ = 0;
+  std::uint32_t last_tick_ = 0;
 };
 
 }  // namespace parlane::core

@@ -16,19 +16,18 @@ std::uint64_t grain_or_one(index_t grain) noexcept {
 
 /// Runs a loop that has been cheap so far, and returns how many items it ran. A first part comes
 /// before the look at the clock, so that a loop that has turned heavy is still mostly shared.
-std::uint64_t run_untimed(thread_state& self, int count, site where, const work& what) {
+std::uint64_t run_untimed(thread_state& self, int count, cost& entry, const work& what) {
   const std::uint64_t n = detail::length(what.begin, what.end);
   const std::uint64_t head = n >= 32 ? std::max<std::uint64_t>(n / 128, 1) * 16 : 1;
-  std::uint64_t done = head;
-  run_inline(self, count, true, nullptr, [&] {
-    const index_t middle = detail::advance(what.begin, head);
-    what.run(what.body, what.begin, middle);
-    cost* entry = self.costs.find(where);
-    if (entry == nullptr || !self.costs.may_go_untimed(*entry)) return;
-    what.run(what.body, middle, what.end);
-    done = n;
-  });
-  return done;
+  const index_t middle = detail::advance(what.begin, head);
+  const scoped_value<detail::lane_state> lanes(self.where.lanes, {0, count});
+  const scoped_value<bool> in_region(self.where.in_region, true);
+  what.run(what.body, what.begin, middle);
+  // A nested loop may have given the entry to another site, which affects only how often this is
+  // timed.
+  if (!self.costs.may_go_untimed(entry)) return head;
+  what.run(what.body, middle, what.end);
+  return n;
 }
 
 void run_loop(index_t begin, index_t end, index_t grain, detail::chunk_fn run, void* body,
@@ -49,9 +48,9 @@ void run_loop(index_t begin, index_t end, index_t grain, detail::chunk_fn run, v
   const site where(identity, n);
   const bool adaptive = grain == detail::no_grain && !fixed;
   if (adaptive && stop == nullptr && align == 1 && n > 2) {
-    const cost* known = self.costs.find(where);
+    cost* known = self.costs.find(where);
     if (known != nullptr && known->cheap) {
-      begin = detail::advance(begin, run_untimed(self, count, where, {run, body, begin, end, 1}));
+      begin = detail::advance(begin, run_untimed(self, count, *known, {run, body, begin, end, 1}));
       n = detail::length(begin, end);
       if (n == 0) return;
     }

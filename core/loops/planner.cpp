@@ -117,7 +117,7 @@ void planner::adjust_lead(cost& entry, int homes, nanos waited) const noexcept {
   constexpr int most_steps = 16;
   const nanos step = extrapolate(entry.work, spec_.units, lead_step(spec_.units, homes));
   if (waited == 0) --entry.lead_votes;
-  if (waited > 2 * step + tuning::report_latency) ++entry.lead_votes;
+  if (waited > 2 * step) ++entry.lead_votes;
   if (std::abs(entry.lead_votes) < votes_needed) return;
 
   const bool may_grow = entry.lead < most_steps && entry.lead * step < tuning::longest_lead;

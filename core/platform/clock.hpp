@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 
 #include "core/platform/target.hpp"
 
@@ -37,6 +38,17 @@ inline nanos now() noexcept {
   return static_cast<nanos>((static_cast<wide>(__builtin_ia32_rdtsc()) * length) >> 32);
 #else
   return exact_now();
+#endif
+}
+
+/// A value that changes every few milliseconds, and is cheaper still to read.
+inline std::uint32_t coarse_tick() noexcept {
+#if PARLANE_LINUX
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  return static_cast<std::uint32_t>(time.tv_nsec + time.tv_sec);
+#else
+  return static_cast<std::uint32_t>(now() >> 22);
 #endif
 }
 

@@ -20,6 +20,14 @@
 #define PARLANE_AARCH64 0
 #endif
 
+#if defined(__SANITIZE_ADDRESS__)
+#define PARLANE_ADDRESS_SANITIZER 1
+#elif defined(__has_feature)
+#define PARLANE_ADDRESS_SANITIZER __has_feature(address_sanitizer)
+#else
+#define PARLANE_ADDRESS_SANITIZER 0
+#endif
+
 #if defined(_WIN32)
 #define PARLANE_WINDOWS 1
 #else

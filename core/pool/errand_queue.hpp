@@ -35,9 +35,14 @@ class errand_queue {
         first = std::exchange(item, std::exchange(item->next, first));
       }
     }
-    if (first != nullptr) outgoing_.store(first->next);
+    if (first == nullptr) return nullptr;
+    outgoing_.store(first->next);
+    pops_.store(pops() + 1, std::memory_order_relaxed);
     return first;
   }
+
+  /// A hint of progress.
+  [[nodiscard]] unsigned pops() const noexcept { return pops_.load(std::memory_order_relaxed); }
 
   /// Also true while a consumer turns the stack over, so each consumer looks again after pop().
   [[nodiscard]] bool empty() const noexcept {
@@ -49,6 +54,7 @@ class errand_queue {
   alignas(platform::cache_line) std::atomic<errand*> incoming_{nullptr};
   /// Oldest first. Written under the lock.
   alignas(platform::cache_line) std::atomic<errand*> outgoing_{nullptr};
+  std::atomic<unsigned> pops_{0};
   std::mutex consumers_;
 };
 

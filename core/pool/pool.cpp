@@ -55,6 +55,8 @@ struct alignas(platform::cache_line) pool::worker {
   alignas(platform::cache_line) std::atomic<bool> at_work{false};
   /// The worker's own: its last errand was waiting when it finished the one before.
   bool in_stream = false;
+  /// The worker's own: the queue's progress when it last stood by.
+  unsigned pops_seen = 0;
   /// Written under `starting_`.
   platform::thread thread;
 
@@ -236,6 +238,10 @@ errand* pool::idle(worker& self) noexcept {
     errand* seen = self.mailbox.load();
     if (seen != &spinning) return seen;
     if (has_news(self)) {
+      if (stands_by(self)) {
+        timer = spinner();
+        continue;
+      }
       if (self.mailbox.compare_exchange_strong(seen, &busy)) return nullptr;
       continue;
     }
@@ -246,6 +252,25 @@ errand* pool::idle(worker& self) noexcept {
       timer = spinner();
     }
   }
+}
+
+/// A task worker that would take a launcher's CPU naps instead, for as long as the others empty the
+/// queue faster than its help could.
+bool pool::stands_by(worker& self) noexcept {
+  if (purpose_ != purpose::tasks || self.index == 0 || self.index < cpu_count() - 1 ||
+      self.asked_to_end.load()) {
+    return false;
+  }
+  const unsigned before = queue_.pops();
+  for (spinner watch; watch.spin(tuning::batching_pause * 2);) {
+  }
+  if (!queue_.empty() && queue_.pops() - before <= 2 * static_cast<unsigned>(self.index))
+    return false;
+  // One task that another worker took is no reason to be away when a second comes.
+  if (queue_.pops() - std::exchange(self.pops_seen, queue_.pops()) < 2 && queue_.empty())
+    return true;
+  platform::nap(tuning::reserve_delay);
+  return true;
 }
 
 void pool::sleep(worker& self) noexcept {

@@ -59,6 +59,7 @@ class pool {
   void serve(worker& self) noexcept;
   errand* next_errand(worker& self) noexcept;
   errand* idle(worker& self) noexcept;
+  bool stands_by(worker& self) noexcept;
   void sleep(worker& self) noexcept;
   bool run_left_errand() noexcept;
   [[nodiscard]] bool may_take(const worker& self) const noexcept;

@@ -10,6 +10,7 @@
 #include "core/pool/spinner.hpp"
 #include "core/settings/settings.hpp"
 #include "core/steps.hpp"
+#include "core/tasks/block_cache.hpp"
 #include "core/tasks/scheduler.hpp"
 #include "core/trace/observers.hpp"
 
@@ -37,20 +38,32 @@ context_state* context_of(task& item) noexcept {
                                           context_offset(*item.ops));
 }
 
-void* allocate(const detail::task_ops& ops, context_set contexts) {
+block_cache small_blocks;
+
+task* allocate(const detail::task_ops& ops, context_set contexts, bool recycle) {
   const std::size_t size =
       contexts == 0 ? payload_offset(ops) + ops.size
                     : context_offset(ops) + platform::bit_count(contexts) * sizeof(context_state);
-  if (ops.align <= alignof(std::max_align_t)) return ::operator new(size);
-  return ::operator new (size, std::align_val_t{ops.align});
+  const bool over_aligned = ops.align > alignof(std::max_align_t);
+  const bool small = recycle && !over_aligned && size <= block_cache::block_size;
+  task* item = ::new (over_aligned ? ::operator new (size, std::align_val_t{ops.align})
+                      : small      ? small_blocks.allocate()
+                                   : ::operator new(size)) task;
+  item->ops = &ops;
+  item->is_small = small;
+  if (over_aligned)
+    item->align_log2 = static_cast<std::uint8_t>(platform::bit_width(ops.align) - 1);
+  return item;
 }
 
 void free_task(task& item) noexcept {
-  const bool over_aligned = item.align_log2 != 0;
-  const std::size_t align = std::size_t{1} << item.align_log2;
+  const bool small = item.is_small;
+  const int align_log2 = item.align_log2;
   item.~task();
-  if (over_aligned) {
-    ::operator delete (&item, std::align_val_t{align});
+  if (small) {
+    small_blocks.free(&item);
+  } else if (align_log2 != 0) {
+    ::operator delete (&item, std::align_val_t{std::size_t{1} << align_log2});
   } else {
     ::operator delete(&item);
   }
@@ -69,11 +82,9 @@ void discard_inputs(task& item) noexcept {
 task& make_task(const scheduler& tasks, const detail::task_ops& ops, void* source,
                 std::uint32_t state) {
   const context_set contexts = registered_contexts();
-  task* item = ::new (allocate(ops, contexts)) task;
-  item->ops = &ops;
-  if (ops.align > alignof(std::max_align_t)) {
-    item->align_log2 = static_cast<std::uint8_t>(platform::bit_width(ops.align) - 1);
-  }
+  // A listed task has no owners. It mostly ends on the thread that made it, where malloc's own
+  // cache beats one that all threads share.
+  task* item = allocate(ops, contexts, state != 0);
   try {
     if (contexts != 0) {
       item->contexts = static_cast<std::uint8_t>(capture_contexts(contexts, context_of(*item)));
@@ -130,6 +141,12 @@ void dispose_of_outcome(task& item) noexcept {
 }
 
 void drop(task& item) noexcept {
+  // One step instead of two, in the usual case of a task that has yet to finish.
+  std::uint32_t seen = item.state.load();
+  if ((seen & task::done) == 0 && seen >= 2 * task::one_owner &&
+      item.state.compare_exchange_strong(seen, (seen | task::dropped) - task::one_owner)) {
+    return;
+  }
   if ((item.state.fetch_or(task::dropped) & task::done) != 0) dispose_of_outcome(item);
   release(item);
 }

@@ -53,6 +53,7 @@ struct detail::task : core::errand {
   /// 0 unless the allocation is over-aligned. Freeing must not read `ops`, whose plugin may be
   /// gone.
   std::uint8_t align_log2 = 0;
+  bool is_small = false;
   /// For a listed task, its launch_destination() when it was made.
   std::uint32_t destination = 0;
 };

@@ -21,7 +21,7 @@ foreach name, backend_dep : backend_deps
       'TBB': (name == 'tbb').to_int(),
       'SINGLE_POOL': get_option('single_pool').to_int(),
     },
-    'install': name == selected_backend,
+    'install': install_sdk and name == selected_backend,
     'install_dir': aten_install_dir / 'ATen',
   }
   subdir(name / 'ATen')
@@ -34,6 +34,6 @@ endforeach
 aten_dep = aten_deps[selected_backend]
 meson.override_dependency('parlane-aten', aten_dep)
 
-foreach folder : ['ATen', 'torch']
+foreach folder : install_sdk ? ['ATen', 'torch'] : []
   install_subdir(folder, install_dir: aten_install_dir)
 endforeach

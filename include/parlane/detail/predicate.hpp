@@ -26,7 +26,8 @@ class predicate {
   template <class F>
   void assign(F f) {
     reset();
-    if constexpr (sizeof(F) <= sizeof(storage_) && alignof(F) <= alignof(void*)) {
+    constexpr bool fits = sizeof(F) <= sizeof(storage_);
+    if constexpr (fits && alignof(F) <= alignof(void*)) {
       ::new (static_cast<void*>(storage_)) F(std::move(f));
       ops_ = &model<F>::table;
     } else {
