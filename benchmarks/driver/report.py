@@ -9,6 +9,7 @@ from .results import Row, Run
 from .verdict import verdict
 
 _TITLES = {"loops": "Loops", "load": "Idle and busy machines", "tasks": "Tasks",
+           "groups": "Task groups", "algorithms": "Algorithms",
            "kernels": "Kernels", "sweeps": "Size, grain and thread count",
            "nograin": "Loops without a grain", "program": "Your program"}
 

@@ -15,6 +15,7 @@ UNMEASURED = "not measured"
 
 _LEVEL_ROWS = {"empty", "even10us", "even100us", "axpy", "reduce", "skewed", "nested", "gap",
                "crowded", "neighbour", "callers", "launch_one", "launch_many"}
+_LEVEL_GROUPS = {"kernels", "algorithms", "groups"}
 _MEMORY_LIMITS = {"allocations_per_loop": 0, "allocations_per_launch": 1, "bytes_per_task": 200}
 _FIGURE_NAMES = {TIME: "", CPU: "CPU time ", P99: "99th percentile "}
 
@@ -86,7 +87,7 @@ def _native(run: Run, row: Row) -> Iterator[Outcome]:
         yield _bound(row, "native", 0.2, ["aten"], "aten")
     elif row.name == "even2us":
         yield _bound(row, "native", 0.8, peers, "best peer")
-    elif row.name in _LEVEL_ROWS or row.group == "kernels":
+    elif row.name in _LEVEL_ROWS or row.group in _LEVEL_GROUPS:
         yield _bound(row, "native", 1, peers, "best peer")
         if row.name == "decode":
             yield _bound(row, "native", 1, peers, "best peer", P99)

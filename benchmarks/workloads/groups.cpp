@@ -32,7 +32,7 @@ class grouped_work : public workload {
 void add_shape(catalog& rows, const std::string& name, const std::string& about, shape run_tasks) {
   const auto add = [&](const char* suffix, const char* size, index_t tasks,
                        double task_us) -> row& {
-    return rows.add<grouped_work>("tasks", name + suffix, size + about, run_tasks, tasks, task_us);
+    return rows.add<grouped_work>("groups", name + suffix, size + about, run_tasks, tasks, task_us);
   };
   add("", "1,000 nearly empty tasks", 1000, 0).kind = row_kind::brief;
   add("_2us", "1,000 tasks of 2 us", 1000, 2);

@@ -2,7 +2,6 @@
 
 #include <stdexcept>
 
-#include "core/context/aten_state.hpp"
 #include "core/platform/cpu.hpp"
 #include "core/tasks/task.hpp"
 
@@ -203,12 +202,6 @@ void detail::restore_states(installed_states* states) noexcept {
 }
 
 bool& detail::withholds_context() noexcept { return core::withheld; }
-
-int detail::aten_count() noexcept { return core::aten::count(); }
-int detail::aten_default_count() noexcept { return core::aten::default_count(); }
-void detail::aten_init_count() noexcept { core::aten::init_count(); }
-void detail::aten_set_count(int count) { core::aten::set_count(count); }
-bool& detail::aten_in_intraop_task() noexcept { return core::aten::in_intraop_task; }
 
 }  // namespace v1
 }  // namespace parlane

@@ -13,10 +13,11 @@
 namespace parlane::core {
 namespace {
 
-constexpr const char* a_count = "a whole number from 1 to 4096";
 variable<int> own_variable("PARLANE_NUM_THREADS", &parse_count, a_count);
 variable<int> openmp_variable("OMP_NUM_THREADS", &parse_count_list, a_count);
 variable<int> interop_variable("PARLANE_NUM_INTEROP_THREADS", &parse_count, a_count);
+
+constexpr char set_by_call[] = "set_num_threads";
 
 struct choice {
   int count;
@@ -80,6 +81,14 @@ int decide_default_count() noexcept { return loop_setting.get(&first_default).co
 
 const char* default_count_source() noexcept { return loop_setting.get(&first_default).source; }
 
+bool default_count_was_set() noexcept { return default_count_source() == set_by_call; }
+
+int first_count_given(variable<int>& second) noexcept {
+  if (const auto count = own_variable.read()) return *count;
+  if (const auto count = second.read()) return *count;
+  return first_default().count;
+}
+
 int interop_count() noexcept { return interop_setting.get(&first_interop_default).count; }
 
 const char* interop_count_source() noexcept {
@@ -120,7 +129,7 @@ int detail::push_count(int count) {
 void detail::pop_count(int previous) noexcept { core::this_thread().where.lanes.count = previous; }
 
 void set_num_threads(int count) {
-  core::loop_setting.set({detail::checked_count(count), "set_num_threads"});
+  core::loop_setting.set({detail::checked_count(count), core::set_by_call});
 }
 
 int get_num_threads() noexcept { return core::count_of(core::this_thread()); }

@@ -9,6 +9,7 @@
 namespace parlane::core {
 
 inline constexpr int max_count = 4096;
+inline constexpr const char* a_count = "a whole number from 1 to 4096";
 inline constexpr std::size_t min_stack_size = std::size_t{64} << 10;
 inline constexpr std::size_t max_stack_size = std::size_t{1} << 30;
 

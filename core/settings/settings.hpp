@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "core/platform/clock.hpp"
+#include "core/settings/environment.hpp"
 #include "core/thread_state.hpp"
 
 namespace parlane::core {
@@ -20,6 +21,12 @@ inline int count_of(const thread_state& self) noexcept {
   const int known = default_count_if_known.load(std::memory_order_relaxed);
   return known != 0 ? known : decide_default_count();
 }
+
+/// Whether set_num_threads() has been called.
+bool default_count_was_set() noexcept;
+
+/// The first default, had `second` been consulted just after PARLANE_NUM_THREADS.
+int first_count_given(variable<int>& second) noexcept;
 
 int interop_count() noexcept;
 void store_interop_count(int count) noexcept;

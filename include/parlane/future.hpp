@@ -1,8 +1,9 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
+
 #include <parlane/detail/task.hpp>
+#include <parlane/detail/timeout.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -48,11 +49,7 @@ class future {
   /// Waits at most `timeout`, and returns whether the task has finished. Runs nothing.
   template <class Rep, class Period>
   [[nodiscard]] bool wait_for(std::chrono::duration<Rep, Period> timeout) const {
-    // By way of double, so that duration::max() cannot overflow.
-    const double wanted = std::chrono::duration<double, std::nano>(timeout).count();
-    const double longest = 4e18;
-    const double bounded = wanted > longest ? longest : wanted;
-    return detail::wait_task_for(task_, bounded > 0 ? static_cast<std::int64_t>(bounded) : 0);
+    return detail::wait_task_for(task_, detail::to_timeout(timeout));
   }
 
   /// Whether the task has finished. Runs nothing.

@@ -1,0 +1,49 @@
+// What a thread keeps for <ATen/Parallel.h>. Unlike parlane's own, ATen's count is per thread.
+#include <atomic>
+#include <parlane/settings.hpp>
+
+#include "core/settings/environment.hpp"
+#include "core/settings/settings.hpp"
+#include "include/compat/ATen/detail/state.h"
+
+namespace parlane {
+namespace {
+
+core::variable<int> mkl_variable("MKL_NUM_THREADS", &core::parse_count_list, core::a_count);
+std::atomic<int> known_default{0};
+
+/// 0 until the thread first needs it.
+thread_local int kept_count = 0;
+thread_local bool in_intraop_task = false;
+
+}  // namespace
+
+inline namespace v1 {
+
+int detail::aten_default_count() noexcept {
+  if (known_default.load() == 0) known_default.store(core::first_count_given(mkl_variable));
+  return known_default.load();
+}
+
+void detail::aten_init_count() noexcept {
+  kept_count = core::default_count_was_set() ? core::decide_default_count() : aten_default_count();
+}
+
+int detail::aten_count() noexcept {
+  if (kept_count == 0) aten_init_count();
+  const int enclosing = core::this_thread().where.lanes.count;
+  return enclosing != 0 ? enclosing : kept_count;
+}
+
+void detail::aten_set_count(int count) {
+  set_num_threads(count);
+  kept_count = count;
+  // A task may have inherited a count. A loop's must stay, since its lanes are numbered by it.
+  core::position& where = core::this_thread().where;
+  if (where.lanes.count != 0 && !where.in_region) where.lanes.count = count;
+}
+
+bool& detail::aten_in_intraop_task() noexcept { return in_intraop_task; }
+
+}  // namespace v1
+}  // namespace parlane
