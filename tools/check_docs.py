@@ -1,4 +1,4 @@
-"""Check that the manual's code is in the examples that tests run, and that its links lead somewhere."""
+"""Check that the manual shows only code that tests run, and that its links lead somewhere."""
 
 import re
 import sys
