@@ -5,8 +5,8 @@ import math
 from statistics import median
 from typing import Any, Optional, Sequence
 
-from matplotlib import rc_context, ticker  # type: ignore[import]
-from matplotlib.figure import Figure  # type: ignore[import]
+from matplotlib import rc_context, ticker
+from matplotlib.figure import Figure
 
 from .results import CPU, TIME, Row, Run
 from .stats import estimate
