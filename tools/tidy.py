@@ -1,6 +1,8 @@
 """Run clang-tidy once on each tracked C++ source file.
 
 usage: tidy.py BUILD_DIR [FILE...]
+
+CXXFLAGS is added to each command.
 """
 
 import json
@@ -14,6 +16,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# These need headers from conda-forge or MinGW, so .ci/full checks them where it has those.
+ELSEWHERE = {
+    "benchmarks/pipeline/pipeline.cpp",
+    "docs/examples/adapters/openblas.cpp",
+    "tests/adapters/openblas.cpp",
+    "tests/support/os_windows.cpp",
+}
+
 
 def first_commands(build: Path) -> dict[Path, dict[str, str]]:
     """clang-tidy would check a file once for each target that compiles it."""
@@ -26,23 +36,29 @@ def first_commands(build: Path) -> dict[Path, dict[str, str]]:
 
 def main(build: Path, chosen: list[str]) -> int:
     tracked = subprocess.check_output(["git", "ls-files", "*.cpp"], cwd=ROOT, text=True).split()
+    names = chosen or [name for name in tracked if name not in ELSEWHERE]
     commands = first_commands(build)
+    # A file that only scripts compile gets the command of its neighbours, and these.
+    extra = [f"-I{ROOT}", f"-I{ROOT}/include/compat", f"-I{build}/include/compat/native",
+             "-fexceptions"]
 
     with tempfile.TemporaryDirectory() as database:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
         def check(name: str) -> bool:
-            # A file that scripts compile, outside the build, gets the command of its neighbours.
+            flags = ["-Wno-unknown-warning-option", "-Wno-error"]
+            flags += os.getenv("CXXFLAGS", "").split()
+            flags += [] if ROOT / name in commands else extra
             done = subprocess.run(
-                ["clang-tidy", "--quiet", "-p", database, "--extra-arg=-Wno-unknown-warning-option",
-                 "--extra-arg=-Wno-error", str(ROOT / name)],
+                ["clang-tidy", "--quiet", "-p", database, *(f"--extra-arg={f}" for f in flags),
+                 str(ROOT / name)],
                 capture_output=True, text=True)
             if done.returncode != 0:
                 print(f"{name}:\n{done.stdout}{done.stderr[-500:]}", flush=True)
             return done.returncode == 0
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            results = list(pool.map(check, chosen or tracked))
+            results = list(pool.map(check, names))
     print(f"clang-tidy: {results.count(False)} of {len(results)} files have findings")
     return 0 if all(results) else 1
 

@@ -283,6 +283,7 @@ int main(int argc, char** argv) {
                                 [](unsigned value) { return std::exchange(context_value, value); },
                                 [](unsigned saved) { context_value = saved; });
   parlane::set_unhandled_exception_handler(
+      // NOLINTNEXTLINE(performance-unnecessary-value-param): the handler's type
       [](std::exception_ptr) { check(false, "an exception went uncollected"); });
 
   const steady::time_point deadline = steady::now() + std::chrono::seconds(seconds);
