@@ -3,12 +3,23 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <cstdlib>
+#include <cstring>
+
 #include "function_ref.hpp"
 #include "os.hpp"
 #include "os_posix.hpp"
+#include "sanitizers.hpp"
 #include "threads.hpp"
 
 namespace parlane_test {
+
+/// ThreadSanitizer and qemu-user 7.2 abort when a thread starts in a forked child.
+inline bool can_start_threads_after_fork() {
+  const char* emulator = std::getenv("MESON_EXE_WRAPPER");
+  return !under_thread_sanitizer &&
+         (emulator == nullptr || std::strstr(emulator, "qemu") == nullptr);
+}
 
 /// fork(), with a watchdog in the child that fires before the parent's.
 inline pid_t watched_fork() {

@@ -15,11 +15,7 @@ namespace {
 /// For scenarios whose forked child starts threads.
 class host_fork : public testing::Test {
   void SetUp() override {
-    if (under_thread_sanitizer) GTEST_SKIP() << "ThreadSanitizer cannot start threads after fork";
-    const char* emulator = std::getenv("MESON_EXE_WRAPPER");
-    if (emulator != nullptr && contains(emulator, "qemu")) {
-      GTEST_SKIP() << "qemu-user 7.2 aborts when a thread starts after fork";
-    }
+    if (!can_start_threads_after_fork()) GTEST_SKIP();
   }
 };
 using T6_fork = host_fork;

@@ -1,21 +1,13 @@
 // Groups and streams across fork(), and what they cost.
-#include <cstdlib>
 #include <stdexcept>
 #include <vector>
 
 #include "common.hpp"
 #include "support/faults.hpp"
 #include "support/fork.hpp"
-#include "support/sanitizers.hpp"
 
 namespace parlane_test {
 namespace {
-
-/// ThreadSanitizer and qemu-user cannot.
-bool can_start_threads_after_fork() {
-  const char* emulator = std::getenv("MESON_EXE_WRAPPER");
-  return !under_thread_sanitizer && (emulator == nullptr || !contains(emulator, "qemu"));
-}
 
 void expect_usable(task_group& group, stream& queue) {
   latch ran(2);
