@@ -266,6 +266,8 @@ void spend_listed_task(task& item, bool skip) noexcept {
   const at_work_scope at_work(self);
   if (!skip) compute_and_observe(item, self);
   discard_inputs(item);
+  // This may be the last share in a host's executor, and the task may be freed under a lock.
+  item.executors = {};
 }
 
 void free_listed_task(task& item) noexcept { free_task(item); }

@@ -2,6 +2,7 @@
 #include <parlane/parlane.h>
 
 #include <deque>
+#include <memory>
 #include <thread>
 
 #include "support/support.hpp"
@@ -17,6 +18,7 @@ class host_pool {
   }
 
   ~host_pool() {
+    wait_for_tasks();
     {
       const std::lock_guard<std::mutex> lock(mutex_);
       closing_ = true;
@@ -194,6 +196,43 @@ TEST(executors, a_refused_task_is_reported_and_a_late_one_can_be_waited_for) {
   EXPECT_EQ(launch([&] { return ++runs; }).get(), 1);
   stalled.run_queued();
   EXPECT_EQ(runs, 1);
+}
+
+TEST(executors, the_items_of_groups_and_streams_may_be_run_after_their_tasks) {
+  host_pool stalled(0);
+  int runs = 0;
+  {
+    const scoped_executor borrowed(stalled.as_executor(1));
+    task_group group;
+    group.run([&] { ++runs; });
+    group.wait();
+    stream queue;
+    queue.launch([&] { ++runs; });
+    queue.synchronize();
+  }
+  EXPECT_EQ(stalled.submitted, 2);
+  stalled.run_queued();
+  wait_for_tasks();
+  EXPECT_EQ(runs, 2);
+}
+
+TEST(executors, one_that_ends_with_a_streams_task_may_use_streams_in_its_destructor) {
+  in_child([] {
+    host_pool stalled(0);
+    stream queue;
+    stream other;
+    bool recorded = false;
+    {
+      std::shared_ptr<host_pool> pool(&stalled,
+                                      [&](host_pool*) { recorded = other.record().ready(); });
+      const scoped_executor borrowed(
+          executor(1, [pool = std::move(pool)](work_item item) { pool->submit(item); }));
+      queue.launch([] {});
+    }
+    EXPECT_FALSE(recorded);
+    stalled.run_queued();
+    EXPECT_TRUE(recorded);
+  });
 }
 
 TEST(executors, nothing_is_submitted_after_the_last_loop_has_returned) {
