@@ -34,7 +34,7 @@ class ticket_office {
     if (latest_ != nullptr && (!executors_exist.load() || destination_ == first.destination)) {
       return nullptr;
     }
-    // An earlier ticket may lie with another executor, which need never run it.
+    // An earlier ticket may lie with another executor, which may be slow to run it.
     ticket* made = own_is_out_ ? new (std::nothrow) ticket : &own_;
     if (made == nullptr) return nullptr;
     own_is_out_ = true;

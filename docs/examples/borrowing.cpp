@@ -36,5 +36,6 @@ int main() {
   parlane::launch([&] {
     parlane::parallel_for(0, 1000, 1, [&](auto begin, auto end) { items += end - begin; });
   }).get();
+  parlane::wait_for_tasks();  // Before the pool ends.
   return items == 1000 && own_workers == 0 ? 0 : 1;
 }

@@ -104,8 +104,9 @@ struct executor_access {
 }  // namespace detail
 
 /// Sends the process's later loops, tasks or both to `host`. Keep the host's pool until the loops
-/// and tasks that began before the next such call have ended. Throws std::invalid_argument for a
-/// `use` not named above.
+/// that began before the next such call have ended. If it took tasks, it must run every item
+/// it was given, and you must call wait_for_tasks() before you end it. Throws std::invalid_argument
+/// for a `use` not named above.
 inline void set_executor(const executor& host, executor_use use = executor_use::both) {
   detail::set_process_executor(detail::executor_access::state(host), use);
 }

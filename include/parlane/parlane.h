@@ -226,7 +226,8 @@ enum parlane_executor_use {
 };
 
 /// Sends the process's later work of that `use` to `executor`; null goes back to parlane's threads.
-/// Keep the pool until the loops and tasks that began before the next such call have ended.
+/// Keep the pool until the loops that began before the next such call have ended. If it took tasks,
+/// it must run every item it was given, and you must call parlane_wait_for_tasks before you end it.
 PARLANE_API int parlane_set_executor(const parlane_executor* executor,
                                      int use) PARLANE_DETAIL_NOEXCEPT;
 
