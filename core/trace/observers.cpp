@@ -1,6 +1,7 @@
 #include "core/trace/observers.hpp"
 
 #include <stdexcept>
+#include <utility>
 
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
@@ -39,7 +40,7 @@ void tell(place& at, std::uint32_t serial, bool finished, const activity& what) 
 
 observed_activity::observed_activity(activity_kind kind, const char* name, index_t begin,
                                      index_t end) noexcept
-    : what_{kind, name, 0, begin, end, 0, 0} {
+    : what_{kind, name, 0, begin, end, 0, 0}, muted_(in_observer) {
   traced_ = is_tracing();
   what_.id = last_id.fetch_add(1) + 1;
   start();
@@ -54,12 +55,14 @@ observed_activity::observed_activity(const observed_activity& loop, index_t begi
             end,
             this_thread().where.lanes.lane,
             0},
-      traced_(loop.traced_) {
+      traced_(loop.traced_),
+      muted_(loop.muted_) {
   start();
 }
 
 void observed_activity::start() noexcept {
   what_.start_time = platform::exact_now();
+  was_muted_ = std::exchange(in_observer, in_observer || muted_);
   for (int id = 0; id < max_observers && !in_observer; ++id) {
     told_[id] = places[id].serial.load();
     if (told_[id] != 0) tell(places[id], told_[id], false, what_);
@@ -71,6 +74,7 @@ observed_activity::~observed_activity() {
   for (int id = max_observers; id-- > 0;) {
     if (told_[id] != 0) tell(places[id], told_[id], true, what_);
   }
+  in_observer = was_muted_;
 }
 
 }  // namespace parlane::core

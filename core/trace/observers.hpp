@@ -35,6 +35,10 @@ class observed_activity {
   /// Which registration in each place was told of the start; 0 for none.
   std::uint32_t told_[max_observers] = {};
   bool traced_ = false;
+  /// It is work of an observer's own, on whichever thread.
+  bool muted_;
+  /// Whether the thread was in such work before.
+  bool was_muted_ = false;
 };
 
 }  // namespace parlane::core

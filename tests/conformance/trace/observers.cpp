@@ -144,5 +144,28 @@ TEST(observers, a_ninth_is_refused) {
   EXPECT_NO_THROW(watching.emplace_back(seen));
 }
 
+TEST(observers, are_told_nothing_of_their_own_loops_on_any_lane) {
+  struct looper : observer {
+    void started(const activity& what) noexcept override {
+      if (what.kind != activity_kind::task) {
+        ++others;
+        return;
+      }
+      on_every_lane(2, [&](int) {
+        parallel_for(0, 4, balanced().name("nested"),
+                     [&](index_t b, index_t e) { items += e - b; });
+      });
+    }
+    std::atomic<int> others{0};
+    std::atomic<index_t> items{0};
+  } seen;
+  const scoped_observer watching(seen);
+  launch([] {}).get();
+  EXPECT_EQ(seen.items, 8);
+  EXPECT_EQ(seen.others, 0);
+  on_every_lane(2, [](int) {});
+  EXPECT_EQ(seen.others, 3) << "a loop and its two chunks";
+}
+
 }  // namespace
 }  // namespace parlane_test
