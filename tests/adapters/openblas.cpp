@@ -147,6 +147,26 @@ TEST(openblas, results_are_right_after_fork) {
   });
 }
 
+TEST(openblas, a_child_forked_during_another_threads_call_can_make_its_own) {
+  in_child([] {
+    static latch started;
+    static latch forked;
+    const auto block = [](int, void*, int) { started.arrive(), forked.wait(); };
+    const auto count = [](int, void* calls, int) { ++*static_cast<int*>(calls); };
+    int calls = 0;
+    side_by_side(
+        [&] {
+          started.wait();
+          in_fork([&] {
+            detail::run_openblas_jobs(1, count, 1, 0, &calls, 0);
+            EXPECT_EQ(calls, 1);
+          });
+          forked.arrive();
+        },
+        [&] { detail::run_openblas_jobs(1, block, 1, 0, nullptr, 0); });
+  });
+}
+
 /// Whether each thread is asleep and how often it has been switched to, as the kernel words it.
 std::string activity_of(const std::vector<os_thread>& threads) {
   std::string text;

@@ -11,6 +11,10 @@ namespace detail {
 /// whatever fails around them. For callers in C. The jobs must not throw.
 PARLANE_API void run_every_job(int count, job_fn run, void* body) noexcept;
 
+/// Calls `run(body)` under one lock for the process, which a forked child finds free. Throws what
+/// `run` throws, or std::bad_alloc.
+PARLANE_API void run_in_turn(void (*run)(void* body), void* body);
+
 /// Runs closures for callers that then block without helping.
 struct closure_pool;
 

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <cstring>
-#include <mutex>
+#include <parlane/adapters/detail.hpp>
 #include <parlane/concurrent.hpp>
 #include <parlane/settings.hpp>
 
@@ -24,11 +24,10 @@ inline int openblas_slots() noexcept {
 }
 
 /// The first argument of `job` is a slot: it picks a scratch buffer and a worker's mailbox from
-/// tables that all callers share. The variables here guard those tables, which are OpenBLAS's.
+/// tables that all callers share. So calls take turns.
 inline void run_openblas_jobs(int /*sync*/, openblas_dojob_callback job, int count,
                               std::size_t job_size, void* jobs, int data) noexcept {
   static const int slots = openblas_slots();
-  static std::mutex slots_in_use;
   thread_local int own_slot = -1;
   const auto run = [=](int index, int slot) {
     job(slot, static_cast<char*>(jobs) + static_cast<std::size_t>(index) * job_size, data);
@@ -40,12 +39,14 @@ inline void run_openblas_jobs(int /*sync*/, openblas_dojob_callback job, int cou
   } else if (count > 0) {
     // LU factorisation bypasses the callback, and runs on OpenBLAS's workers in the first slots.
     const int last_slot = std::max(slots, count) - 1;
-    const std::lock_guard<std::mutex> lock(slots_in_use);
-    run_concurrent(count, [&](int index) {
-      own_slot = last_slot - index;
-      run(index, own_slot);
-      own_slot = -1;
-    });
+    auto run_all = [&] {
+      run_concurrent(count, [&](int index) {
+        own_slot = last_slot - index;
+        run(index, own_slot);
+        own_slot = -1;
+      });
+    };
+    run_in_turn([](void* body) { (*static_cast<decltype(run_all)*>(body))(); }, &run_all);
   }
 }
 
