@@ -134,13 +134,13 @@ void wake_waiters_above(cabinet& all, const group& nested) noexcept {
   }
 }
 
-void refuse_to_wait_for_itself(const group& awaited) {
+/// Whether `awaited` cannot end before the calling thread has returned from a task.
+bool is_inside(const group& awaited) noexcept {
   for (const frame* running = this_group_thread.running;
        running != nullptr && running->born == platform::generation(); running = running->outer) {
-    if (&running->owner == &awaited || running->owner.is_nested_in(awaited)) {
-      throw std::logic_error("parlane: wait() inside a task of the same group would never end");
-    }
+    if (&running->owner == &awaited || running->owner.is_nested_in(awaited)) return true;
   }
+  return false;
 }
 
 /// Passes some time while other threads run the last tasks of `awaited`.
@@ -154,7 +154,9 @@ void help_or_sleep(cabinet& all, group& awaited, std::uint32_t heard) {
   };
   if (news.spin(heard, platform::forever, help) || help_nested(all, awaited)) return;
 
-  refuse_to_wait_for_itself(awaited);
+  if (is_inside(awaited)) {
+    throw std::logic_error("parlane: wait() inside a task of the same group would never end");
+  }
   all.sleepers.fetch_add(1);
   awaited.has_sleeper.store(true);
   news.sleep(heard);
@@ -299,6 +301,8 @@ bool group_is_cancelled(const group_storage& storage) noexcept {
 void close_group(group_storage& storage) noexcept {
   core::group& owner = core::group_in(storage);
   if (owner.needs_wait && owner.born == platform::generation()) {
+    // One of its tasks has called exit(). Others may still run, so the group is left as it is.
+    if (core::is_inside(owner)) return;
     const core::outcome result = core::finish(owner);
     if (result.error && !result.inherited) core::report_unhandled(result.error);
   }

@@ -1,4 +1,5 @@
 // task_group: what runs where, exceptions, cancelling and nesting.
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 #include <vector>
@@ -245,6 +246,17 @@ TEST(task_group, wait_for_tasks_sees_a_task_that_a_waiter_runs) {
   });
   EXPECT_TRUE(finished);
   waiter.join();
+}
+
+TEST(task_group, a_task_of_a_static_one_may_call_exit) {
+  in_child([] {
+    // It starts nothing, so the waiter runs the task.
+    const scoped_executor stalled(executor(1, [](work_item) {}));
+    static task_group group;
+    group.run([] { std::exit(0); });
+    group.wait();
+    ADD_FAILURE() << "the task did not run";
+  });
 }
 
 }  // namespace
