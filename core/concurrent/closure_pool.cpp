@@ -84,6 +84,7 @@ struct frame {
   int seat;
   const detail::task* task;
   const frame* outer;
+  std::uint32_t born;
 };
 
 thread_local const frame* innermost = nullptr;
@@ -101,15 +102,17 @@ void adopt(closure_pool& pool) {
   free_all_seats(pool);
 }
 
-/// Runs an unstarted closure outside any region, and without the lock.
-void run(closure_pool& pool, entry& item, int seat, lock& held) noexcept {
+/// Runs an unstarted closure outside any region, and without the lock. If it forked and this is
+/// the child, where the monitor and the family are stale, returns false and leaves the lock alone.
+bool run(closure_pool& pool, entry& item, int seat, lock& held) noexcept {
   family& group = *item.waits_in;
   group.remove(item);
   ++group.running;
+  const std::uint32_t born = platform::generation();
   held.unlock();
   {
     thread_state& self = this_thread();
-    const frame here{&pool, &group, seat, self.task, innermost};
+    const frame here{&pool, &group, seat, self.task, innermost, born};
     const scoped_value<const frame*> entered(innermost, &here);
     position start;
     start.lanes.count = item.count;
@@ -122,21 +125,24 @@ void run(closure_pool& pool, entry& item, int seat, lock& held) noexcept {
     }
     item.state.reset();
   }
+  if (born != platform::generation()) return false;
   held.lock();
   --group.running;
+  return true;
 }
 
-/// Runs or waits for all of a family's closures.
-void attend(monitor& guard, closure_pool& pool, family& group, lock& held) noexcept {
+/// Runs or waits for all of a family's closures. Returns false as soon as run() does.
+bool attend(monitor& guard, closure_pool& pool, family& group, lock& held) noexcept {
   while (!group.unstarted.empty() || group.running != 0) {
     if (group.unstarted.empty()) {
       guard.changed.wait(held);
     } else {
       // The newest is the warmest, and helpers take the oldest.
       const std::shared_ptr<entry> item = group.unstarted.back();
-      run(pool, *item, -1, held);
+      if (!run(pool, *item, -1, held)) return false;
     }
   }
+  return true;
 }
 
 /// The posted task. The pool exists for as long as the closure is unfinished.
@@ -146,7 +152,7 @@ void help(monitor& guard, closure_pool* pool, entry& item) noexcept {
   if (item.waits_in == nullptr) return;
   const int seat = pool->free_seats.back();
   pool->free_seats.pop_back();
-  run(*pool, item, seat, held);
+  if (!run(*pool, item, seat, held)) return;
   pool->free_seats.push_back(seat);
   guard.changed.notify_all();
 }
@@ -169,6 +175,7 @@ bool try_post(monitor& guard, closure_pool& pool, const std::shared_ptr<entry>& 
 family* family_for(closure_pool& pool, const thread_state& self) noexcept {
   if (self.where.in_region) return nullptr;
   if (innermost == nullptr) return self.task == nullptr ? &pool.unattended : nullptr;
+  if (innermost->born != platform::generation()) return nullptr;
   return innermost->pool == &pool && innermost->task == self.task ? innermost->group : nullptr;
 }
 
@@ -186,13 +193,12 @@ detail::closure_pool* detail::make_closure_pool(int threads) {
 }
 
 void detail::destroy_closure_pool(closure_pool* pool) noexcept {
-  if (core::monitor* guard = core::the_monitor.find()) {
+  while (core::monitor* guard = core::the_monitor.find()) {
     core::lock held(guard->mutex);
     core::adopt(*pool);
-    core::attend(*guard, *pool, pool->unattended, held);
-  } else {
-    core::adopt(*pool);
+    if (core::attend(*guard, *pool, pool->unattended, held)) break;
   }
+  core::adopt(*pool);
   delete pool;
 }
 
@@ -218,7 +224,8 @@ void detail::schedule_closure(closure_pool& pool, const closure& work) {
   }
   core::family own;
   own.add(item);
-  core::attend(*guard, pool, own, held);
+  // In a forked child the list may be half changed, so it is forgotten and not destroyed.
+  if (!core::attend(*guard, pool, own, held)) ::new (&own) core::family;
 }
 
 int detail::closure_seat(const closure_pool& pool) noexcept {

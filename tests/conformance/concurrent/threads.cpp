@@ -1,10 +1,10 @@
 // Which threads run_concurrent() uses, and what it does without them.
+#include <parlane/adapters/detail.hpp>
 #include <system_error>
 
 #include "support/faults.hpp"
 #include "support/fork.hpp"
 #include "support/os_linux.hpp"
-#include "support/sanitizers.hpp"
 #include "support/support.hpp"
 
 namespace parlane_test {
@@ -52,10 +52,44 @@ TEST(run_concurrent_threads, spares_are_reused_and_released) {
 }
 
 TEST(run_concurrent_threads, calls_meet_after_fork) {
-  if (under_thread_sanitizer) GTEST_SKIP() << "ThreadSanitizer allows no threads after fork";
+  if (!can_start_threads_after_fork()) GTEST_SKIP();
   expect_silent({"PARLANE_NUM_THREADS=2"}, [] {
     meet(4);
     in_fork([] { meet(4); });
+  });
+}
+
+void schedule(detail::closure_pool& pool, action& work) {
+  const auto run = [](void* state) { (*static_cast<action*>(state))(); };
+  detail::schedule_closure(pool, {run, [](void*) noexcept {}, &work});
+}
+
+TEST(closure_pools, the_child_of_a_closure_does_not_wait_for_the_parents_closures) {
+  in_child([] {
+    set_num_threads(4);
+    set_num_interop_threads(2);
+    // Every thread has then finished starting, and holds none of a sanitizer's locks.
+    while_task_threads_are_held([] {});
+    detail::closure_pool* pool = detail::make_closure_pool(2);
+    latch started;
+    latch forked;
+    pid_t child = -1;
+    const auto block = [&] { started.arrive(), forked.wait(); };
+    action blocker = block;
+    const auto fork_beside_it = [&] {
+      schedule(*pool, blocker);
+      started.wait();
+      child = watched_fork();
+      if (child != 0) forked.arrive();
+    };
+    action forker = fork_beside_it;
+    in_a_task([&] {
+      schedule(*pool, forker);
+      if (child == 0) leave_fork();
+    });
+    ASSERT_GT(child, 0);
+    EXPECT_EQ(wait_for_process(child), "");
+    detail::destroy_closure_pool(pool);
   });
 }
 
