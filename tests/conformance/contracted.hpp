@@ -5,7 +5,7 @@
 namespace parlane_test {
 
 /// A reduction of products, compiled so that the optimiser may fuse them with the sums.
-double contracted_reduce(const double* values, parlane::index_t begin, parlane::index_t end,
+double contracted_reduce(const double* values, parlane::index_t count,
                          const parlane::options& opts);
 
 }  // namespace parlane_test

@@ -81,9 +81,9 @@ TEST(R1_same_bits, on_every_path_through_code_with_fused_multiply_add) {
     const options opts = options().grain(grain);
     // The model's leaves come from the inline path, one call each.
     const auto leaf = [&](index_t b, index_t e, double) {
-      return contracted_reduce(values.data(), b, e, opts);
+      return contracted_reduce(values.data() + b, e - b, opts);
     };
-    EXPECT_EQ(bits_of(contracted_reduce(values.data(), 0, n, opts)),
+    EXPECT_EQ(bits_of(contracted_reduce(values.data(), n, opts)),
               bits_of(model_reduce(0, n, grain, 0.0, leaf, std::plus<>())));
   });
 }
