@@ -39,8 +39,9 @@ def main(build: Path, chosen: list[str]) -> int:
     names = chosen or [name for name in tracked if name not in ELSEWHERE]
     commands = first_commands(build)
     # A file that only scripts compile gets the command of its neighbours, and these.
-    extra = [f"-I{ROOT}", f"-I{ROOT}/include/compat", f"-I{build}/include/compat/native",
-             "-fexceptions"]
+    folders = [ROOT, ROOT / "include", ROOT / "include/compat", build / "include",
+               build / "include/compat/native"]
+    extra = [f"-I{folder}" for folder in folders] + ["-fexceptions"]
 
     with tempfile.TemporaryDirectory() as database:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))

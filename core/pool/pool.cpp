@@ -55,7 +55,7 @@ struct alignas(platform::cache_line) pool::worker {
   alignas(platform::cache_line) std::atomic<bool> at_work{false};
   /// The worker's own: its last errand was waiting when it finished the one before.
   bool in_stream = false;
-  /// The worker's own: the queue's progress when it last stood by.
+  /// The worker's own: the queue's progress when it last took an errand or stood by.
   unsigned pops_seen = 0;
   /// Written under `starting_`.
   platform::thread thread;
@@ -216,6 +216,7 @@ errand* pool::next_errand(worker& self) noexcept {
     if (may_take(self)) {
       if (errand* item = queue_.pop()) {
         self.in_stream = !waited;
+        self.pops_seen = queue_.pops();
         return item;
       }
     } else if (!queue_.empty()) {
@@ -262,14 +263,16 @@ bool pool::stands_by(worker& self) noexcept {
     return false;
   }
   const unsigned before = queue_.pops();
+  // It took the last task itself, so the others may be the ones without a CPU.
+  if (before == self.pops_seen) return false;
   for (spinner watch; watch.spin(tuning::batching_pause * 2);) {
   }
-  if (!queue_.empty() && queue_.pops() - before <= 2 * static_cast<unsigned>(self.index))
-    return false;
+  const unsigned after = queue_.pops();
+  const bool drained = queue_.empty();
+  if (!drained && after - before <= 2 * static_cast<unsigned>(self.index)) return false;
   // One task that another worker took is no reason to be away when a second comes.
-  if (queue_.pops() - std::exchange(self.pops_seen, queue_.pops()) < 2 && queue_.empty())
-    return true;
-  platform::nap(tuning::reserve_delay);
+  if (!drained || after - self.pops_seen > 1) platform::nap(tuning::reserve_delay);
+  self.pops_seen = after;
   return true;
 }
 
