@@ -17,9 +17,15 @@ if on_linux
   endif
 endif
 
+# Clang 19 blames std::stable_sort's callers for a deprecated call inside libstdc++ 12.
+support_args = []
+if cpp.get_id() == 'clang' and cpp.version().version_compare('>= 19')
+  support_args += '-Wno-deprecated-declarations'
+endif
+
 # For a file that includes "support/support.hpp".
 support_headers_dep = declare_dependency(include_directories: '..', dependencies: support_needs,
-                                         link_args: support_link_args)
+                                         compile_args: support_args, link_args: support_link_args)
 
 # Holds main() and replaces operator new, so link it whole.
 support_lib = static_library('support', support_sources, dependencies: support_needs,
