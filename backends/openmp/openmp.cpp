@@ -6,12 +6,14 @@
 #include <atomic>
 #include <csetjmp>
 #include <cstdlib>
-#include <cstring>
+#include <mutex>
+#include <string>
 
 #include "backends/backend.hpp"
 #include "core/loops/job.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
+#include "core/settings/parse.hpp"
 
 #define PARLANE_TEXT(x) #x
 #define PARLANE_NUMBER(x) PARLANE_TEXT(x)
@@ -25,25 +27,33 @@ alignas(platform::cache_line) std::atomic<bool> team_busy{false};
 /// In a child the runtime still counts on its parent's threads, and libgomp waits for them forever.
 bool forked() noexcept { return platform::generation() != 0; }
 
-/// LLVM's runtime ends the process when it starts with a blank OMP_NUM_THREADS.
-bool would_abort() noexcept {
 #ifdef KMP_VERSION_MAJOR
-  static std::atomic<int> verdict{-1};
-  if (verdict.load() < 0) {
-    const char* text = std::getenv("OMP_NUM_THREADS");
-    verdict.store(text != nullptr && text[std::strspn(text, " \t")] == '\0' ? 1 : 0);
-  }
-  return verdict.load() == 1;
-#else
-  return false;
-#endif
+bool is_plain_list(std::string_view text) noexcept {
+  const std::size_t comma = text.find(',');
+  return text.find_first_not_of("0123456789, ") == std::string_view::npos &&
+         core::parse_count(text.substr(0, comma)) &&
+         (comma == std::string_view::npos || is_plain_list(text.substr(comma + 1)));
 }
 
-const char* limitation() noexcept {
-  if (forked()) return "loops are serial after fork";
-  return would_abort() ? "loops are serial, since libomp cannot start with a blank OMP_NUM_THREADS"
-                       : nullptr;
+/// LLVM's runtime aborts if it starts with a blank or malformed OMP_NUM_THREADS, so it is shown a
+/// sound one while it starts. Replacing a variable's value moves nothing that others may be
+/// reading.
+void start_runtime() noexcept {
+  static std::once_flag started;
+  std::call_once(started, [] {
+    constexpr const char* variable = "OMP_NUM_THREADS";
+    const char* text = std::getenv(variable);
+    if (text == nullptr || is_plain_list(text)) return;
+    const std::string typed = text;
+    const int count = core::parse_count_list(typed).value_or(platform::usable_cpus());
+    setenv(variable, std::to_string(count).c_str(), 1);
+    omp_get_num_procs();
+    setenv(variable, typed.c_str(), 1);
+  });
 }
+#else
+void start_runtime() noexcept {}
+#endif
 
 void run_team(core::job& job) noexcept {
   std::jmp_buf past_the_barrier;
@@ -70,15 +80,17 @@ void run_team(core::job& job) noexcept {
 const char* const name = "openmp";
 
 description describe() noexcept {
+  constexpr const char* version = "OpenMP " PARLANE_NUMBER(_OPENMP);
+  if (forked()) return {version, platform::usable_cpus(), "loops are serial after fork"};
+  start_runtime();
   // The runtime knows the CPUs from before OMP_PROC_BIND narrowed the main thread's mask. Without
   // binding it looks at the calling thread, which the host may have pinned.
-  const int places = would_abort() ? 0 : omp_get_num_procs();
-  return {"OpenMP " PARLANE_NUMBER(_OPENMP), std::max(places, platform::usable_cpus()),
-          limitation()};
+  return {version, std::max(omp_get_num_procs(), platform::usable_cpus()), nullptr};
 }
 
 void lend(core::job& job) noexcept {
-  if (job.count() == 1 || limitation() != nullptr || omp_in_parallel() != 0 || team_busy.load() ||
+  if (!forked()) start_runtime();
+  if (job.count() == 1 || forked() || omp_in_parallel() != 0 || team_busy.load() ||
       team_busy.exchange(true)) {
     job.open(1);
     return job.lead();

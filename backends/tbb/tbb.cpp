@@ -2,6 +2,7 @@
 // while an arena is full, and replaces the caller's rounding mode.
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/tbb_allocator.h>
 #include <oneapi/tbb/version.h>
 
 #include <algorithm>
@@ -50,14 +51,21 @@ tbb::task_arena& arena_for(int workers) {
 
 /// An enqueued task has the arena's context, so the host's cancellations do not reach it.
 bool enqueue(core::errand& item, int seats) noexcept {
+  // enqueue() can throw after it has queued the task, so whoever clears this owns the errand.
+  using claim = std::atomic<core::errand*>;
+  std::shared_ptr<claim> unclaimed;
   unstarted_errands.fetch_add(1);
   try {
-    arena_for(seats - 1).enqueue([&item] {
-      unstarted_errands.fetch_sub(1);
-      item.run(item);
+    unclaimed = std::allocate_shared<claim>(tbb::tbb_allocator<claim>(), &item);
+    arena_for(seats - 1).enqueue([unclaimed] {
+      if (core::errand* own = unclaimed->exchange(nullptr)) {
+        unstarted_errands.fetch_sub(1);
+        own->run(*own);
+      }
     });
     return true;
   } catch (...) {
+    if (unclaimed && unclaimed->exchange(nullptr) == nullptr) return true;
     unstarted_errands.fetch_sub(1);
     return false;
   }

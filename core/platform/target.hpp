@@ -1,11 +1,19 @@
-// Which implementations this folder uses. PARLANE_PORTABLE forces the ones that need nothing but
-// POSIX threads and the standard library, so that they can be tested on Linux.
+// Which implementations this folder uses. PARLANE_PORTABLE forces the waiting, clock and
+// floating-point code that needs nothing but POSIX threads and the standard library, so that they
+// can be tested on Linux.
 #pragma once
 
 #if defined(__linux__) && !defined(PARLANE_PORTABLE)
 #define PARLANE_LINUX 1
 #else
 #define PARLANE_LINUX 0
+#endif
+
+// A process that is confined to some CPUs must know it, whichever way it waits.
+#if defined(__linux__)
+#define PARLANE_CPU_MASKS 1
+#else
+#define PARLANE_CPU_MASKS 0
 #endif
 
 #if defined(__x86_64__) && !defined(PARLANE_PORTABLE)

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <thread>
 
-#if PARLANE_LINUX
+#if PARLANE_CPU_MASKS
 #include <sched.h>
 #include <sys/syscall.h>
 #elif PARLANE_WINDOWS
@@ -19,7 +19,7 @@ namespace {
 
 thread_local thread* own_thread = nullptr;
 
-#if PARLANE_LINUX
+#if PARLANE_CPU_MASKS
 /// The main thread's CPUs. The calling thread's would do wrong when the host has pinned it.
 struct cpu_mask {
   cpu_set_t sets[8]{};  // For 8192 CPUs, the most that the kernel supports.
@@ -88,6 +88,8 @@ void* thread::enter(void* self) noexcept {
 #endif
 #if PARLANE_LINUX
   own_thread->kernel_id_ = syscall(SYS_gettid);
+#endif
+#if PARLANE_CPU_MASKS
   cpu_mask mask;
   if (mask.read()) sched_setaffinity(0, sizeof mask.sets, mask.sets);
 #endif
@@ -127,7 +129,7 @@ void nap(nanos duration) noexcept {
 }
 
 int usable_cpus() noexcept {
-#if PARLANE_LINUX
+#if PARLANE_CPU_MASKS
   cpu_mask mask;
   if (mask.read()) return std::max(CPU_COUNT_S(sizeof mask.sets, mask.sets), 1);
 #elif PARLANE_WINDOWS
