@@ -62,7 +62,10 @@ void on_fork_child([[maybe_unused]] void (*handler)()) noexcept {
 }
 
 void exit_if_forked_since(std::uint32_t born) noexcept {
-  if (generation() != born) std::exit(0);
+  if (generation() == born) return;
+  // Without destructors, which may wait for locks or threads of the runtime that owned this thread.
+  std::fflush(nullptr);
+  std::_Exit(0);
 }
 
 }  // namespace parlane::platform

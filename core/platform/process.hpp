@@ -25,8 +25,8 @@ std::FILE* open_file(const char* path, file_use use) noexcept;
 void on_fork_child(void (*handler)()) noexcept;
 
 /// For a thread of a pool that has run a user's code since generation `born`. If that code forked
-/// and this is the child, the thread has no pool or main() to return to, so the process ends as it
-/// would if its last thread returned.
+/// and this is the child, the thread has no pool or main() to return to, so the process ends
+/// with status 0.
 void exit_if_forked_since(std::uint32_t born) noexcept;
 
 }  // namespace parlane::platform

@@ -17,7 +17,7 @@ void loop(const char* name) {
 int main(int argc, char** argv) {
   std::atexit([] { loop("at exit"); });
   const char* name = argc > 2 ? argv[2] : nullptr;
-  for (long left = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 1; left > 0; --left) loop(name);
+
   parlane::launch(name, [] {}).get();
 
   // A child's exit must leave the parent's file alone.
@@ -25,5 +25,6 @@ int main(int argc, char** argv) {
   if (child == 0) std::exit(0);
   int status = 1;
   waitpid(child, &status, 0);
+  for (long left = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 1; left > 0; --left) loop(name);
   return status != 0 ? 1 : 0;
 }

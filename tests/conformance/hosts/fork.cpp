@@ -1,6 +1,7 @@
 // Hosts that fork.
 #include "support/fork.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <stdexcept>
@@ -95,6 +96,13 @@ TEST_F(host_fork, a_child_changes_the_counts_and_exits_silently) {
     warm_up();
     for (const int count : {1, 2, 8}) {
       for (const bool with_work : {false, true}) {
+        // At exit, oneTBB's own destructor takes a lock that a restless worker may have held.
+        ASSERT_TRUE(eventually([] {
+          const std::vector<os_thread> all = os_threads();
+          const auto is_awake = [](const os_thread& thread) { return thread.awake; };
+          return std::string(backend_name()) != "tbb" ||
+                 std::count_if(all.begin(), all.end(), is_awake) == 1;
+        }));
         in_fork([&] {
           set_num_threads(count);
           set_num_interop_threads(count);
