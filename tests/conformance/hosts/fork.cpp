@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "support/faults.hpp"
+#include "support/os_linux.hpp"
 #include "support/sanitizers.hpp"
 #include "support/support.hpp"
 
