@@ -55,6 +55,21 @@ std::FILE* open_file(const char* path, file_use use) noexcept {
   return std::fopen(path, PARLANE_LINUX ? "wbe" : "wb");
 }
 
+void on_exit(void (*handler)()) noexcept {
+#if PARLANE_WINDOWS
+  // A DLL's own atexit() waits for its unloading, which comes after the program's destructors.
+  using register_fn = int (*)(void (*)());
+#ifdef _UCRT
+  const FARPROC found = GetProcAddress(GetModuleHandleA("ucrtbase.dll"), "_crt_atexit");
+#else
+  const FARPROC found = GetProcAddress(GetModuleHandleA("msvcrt.dll"), "atexit");
+#endif
+  const auto programs = reinterpret_cast<register_fn>(reinterpret_cast<void (*)()>(found));
+  if (programs != nullptr && programs(handler) == 0) return;
+#endif
+  std::atexit(handler);
+}
+
 void on_fork_child([[maybe_unused]] void (*handler)()) noexcept {
 #if !PARLANE_WINDOWS
   pthread_atfork(nullptr, nullptr, handler);

@@ -21,6 +21,9 @@ enum class file_use { read, write };
 /// Opens a binary file that programs started from this one do not inherit. Null on failure.
 std::FILE* open_file(const char* path, file_use use) noexcept;
 
+/// Has `handler` called at exit, before the handlers and static destructors that exist by now.
+void on_exit(void (*handler)()) noexcept;
+
 /// Has `handler` called in each child forked from now on.
 void on_fork_child(void (*handler)()) noexcept;
 

@@ -1,7 +1,7 @@
 #include "core/tasks/scheduler.hpp"
 
 #include <cerrno>
-#include <cstdlib>
+
 #include <parlane/settings.hpp>
 #include <parlane/tasks.hpp>
 #include <stdexcept>
@@ -49,7 +49,7 @@ scheduler& scheduler::get() {
     self->follow_count();
     // Set as late as can be, so that it runs before the destructors of most statics.
     if (!exit_handler_set.exchange(true)) {
-      std::atexit([] {
+      platform::on_exit([] {
         if (scheduler* last = find()) last->exiting_.store(true);
       });
     }

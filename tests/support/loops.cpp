@@ -49,8 +49,9 @@ void while_helpers_are_held(int count, action work) {
 }
 
 void while_task_threads_are_held(action work) {
-  // With a single pool the number of such threads is not ours to know, so queue plenty.
-  const int blockers = PARLANE_SINGLE_POOL ? 64 : parlane::get_num_interop_threads();
+  // With a single pool the number of such threads is not ours to know, so queue more than
+  // the largest count of any test.
+  const int blockers = PARLANE_SINGLE_POOL ? 512 : parlane::get_num_interop_threads();
   latch held(PARLANE_SINGLE_POOL ? 1 : blockers);
   latch done;
   for (int i = 0; i < blockers; ++i) {
