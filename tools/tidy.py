@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # These need headers from conda-forge or MinGW, so .ci/full checks them where it has those.
 ELSEWHERE = {
+    "benchmarks/peers/aten.cpp",
     "benchmarks/pipeline/pipeline.cpp",
     "docs/examples/adapters/openblas.cpp",
     "tests/adapters/openblas.cpp",
