@@ -32,8 +32,8 @@ description describe() noexcept;
 ///
 ///  - `job.run(seats, lender)`, if threads can be sent one at a time. Core summons them as the loop
 ///    needs them (see core/loops/lender.hpp), and never waits for one that has not come.
-///  - `job.open(seats)`, then `job.lead()` on the calling thread and `job.help(seat)` on any number
-///    of a team's other threads. Return only when every help() has.
+///  - `job.open(seats)`, then `job.lead()` on the calling thread, while any number of a team's
+///    other threads call `help(seat)` on what open() returned. Return only when every help() has.
 ///
 /// With one seat, the caller runs the loop alone.
 void lend(core::job& job) noexcept;

@@ -55,18 +55,18 @@ void start_runtime() noexcept {
 void start_runtime() noexcept {}
 #endif
 
-void run_team(core::job& job) noexcept {
+void run_team(core::job& job, core::invitation to_loop) noexcept {
   std::jmp_buf past_the_barrier;
   if (setjmp(past_the_barrier) != 0) return;
 
     // The whole count even for a small loop, because libgomp replaces threads when the size
     // changes. The team may be smaller than asked, and the homes of missing threads are then
     // stolen.
-#pragma omp parallel num_threads(job.count())
+#pragma omp parallel num_threads(job.count()) firstprivate(to_loop)
   {
     const int seat = omp_get_thread_num();
     if (seat != 0) {
-      job.help(seat);
+      to_loop.help(seat);
     } else {
       job.lead();
       // A body forked. The child never uses the runtime again, so it can leave the region open.
@@ -95,8 +95,7 @@ void lend(core::job& job) noexcept {
     job.open(1);
     return job.lead();
   }
-  job.open(job.count());
-  run_team(job);
+  run_team(job, job.open(job.count()));
   team_busy.store(false, std::memory_order_release);  // Pairs with the exchange above.
 }
 

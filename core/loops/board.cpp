@@ -83,9 +83,10 @@ void board::open(const work& what, const environment& with, const plan& how, spa
   on_step(step::open);
   gate_.store(how.layout.units, std::memory_order_release);  // Pairs with hold().
   on_step(step::open);
+  // Without a lender nobody lingers, so there is no wake-up to lose. Pairs with latest().
+  if (source == nullptr) return notice_.call.store(loop, std::memory_order_release);
   notice_.call.store(loop);
-
-  if (source != nullptr) summon_below(0, false);
+  summon_below(0, false);
 }
 
 int board::reach() const noexcept {

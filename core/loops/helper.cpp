@@ -111,7 +111,8 @@ void attend(errand& ticket) noexcept {
   }
 }
 
-void help_once(board& table, int seat) noexcept {
+void invitation::help(int seat) const noexcept {
+  board& table = *table_;
   lane own(this_thread(), table, seat);
   const call loop = table.latest().call;
   const bool worked = own.run_home(loop);

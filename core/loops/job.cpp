@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "backends/backend.hpp"
-#include "core/loops/helper.hpp"
 #include "core/loops/lane.hpp"
 #include "core/loops/stop_scope.hpp"
 #include "core/platform/process.hpp"
@@ -59,7 +58,10 @@ void job::execute() {
   table_->conclude();
 }
 
-void job::open(int seats) noexcept { open(planner_.make_plan(seats, seats, false), nullptr); }
+invitation job::open(int seats) noexcept {
+  open(planner_.make_plan(seats, seats, false), nullptr);
+  return invitation(*table_);
+}
 
 void job::open(const plan& how, const lender* source) noexcept {
   plan_ = how;
@@ -129,8 +131,6 @@ void job::run_nested() noexcept {
   // Relaxed: a thread that finds a stale child checks whose child it is.
   published.store(nullptr, std::memory_order_relaxed);
 }
-
-void job::help(int seat) const noexcept { help_once(*table_, seat); }
 
 void job::lead() noexcept {
   auto& recent = table_->callers;

@@ -2,13 +2,13 @@
 
 #include "core/executors/executors.hpp"
 #include "core/loops/board_lease.hpp"
+#include "core/loops/helper.hpp"
 #include "core/loops/lender.hpp"
 #include "core/loops/planner.hpp"
 
 namespace parlane::core {
 
-/// One loop, from its caller's side. It lives on the caller's stack, and helpers never touch it
-/// except through help().
+/// One loop, from its caller's side. It lives on the caller's stack, and helpers never touch it.
 class job {
  public:
   job(thread_state& self, const loop_spec& spec);
@@ -33,11 +33,9 @@ class job {
   void run(int seats, const lender& source) noexcept;
 
   /// Opens the loop for a team of up to `seats` threads that come by themselves.
-  void open(int seats) noexcept;
+  invitation open(int seats) noexcept;
   /// The caller's part. Returns when the loop has ended, whether or not any helper came.
   void lead() noexcept;
-  /// The part of a team's other threads, each with a different seat from 1 to `seats - 1`.
-  void help(int seat) const noexcept;
 
  private:
   board& table();

@@ -24,10 +24,10 @@ const char* const name = "broken";
 description describe() noexcept { return {"a test", 2, nullptr}; }
 
 void lend(core::job& job) noexcept {
-  job.open(job.count());
+  const core::invitation to_loop = job.open(job.count());
   std::vector<std::thread> helpers;
   for (int seat = 1; seat < job.count(); ++seat) {
-    helpers.emplace_back([&job, seat] { job.help(seat); });
+    helpers.emplace_back([to_loop, seat] { to_loop.help(seat); });
   }
   if (has_fault("leads_elsewhere")) {
     std::thread([&job] { job.lead(); }).join();
