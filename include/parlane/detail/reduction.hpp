@@ -32,9 +32,7 @@ PARLANE_API void check_stop();
 
 /// The largest power of two below `leaves`, which is at least 2.
 constexpr std::uint64_t left_leaves(std::uint64_t leaves) noexcept {
-  std::uint64_t bits = leaves - 1;
-  for (int shift = 1; shift < 64; shift *= 2) bits |= bits >> shift;
-  return bits - (bits >> 1);
+  return std::uint64_t{1} << (63 - __builtin_clzll(leaves - 1));
 }
 
 // Inlined copies of one expression can round differently, since the compiler may fuse a multiply
