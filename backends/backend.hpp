@@ -35,7 +35,7 @@ description describe() noexcept;
 ///  - `job.open(seats)`, then `job.lead()` on the calling thread, while any number of a team's
 ///    other threads call `help(seat)` on what open() returned. Return only when every help() has.
 ///
-/// With one seat, the caller runs the loop alone.
+/// A backend keeps to one of the two for all its loops. With one seat, the caller runs alone.
 void lend(core::job& job) noexcept;
 
 /// Has one of the loop threads run `task` once, never inside this call, or returns false.
