@@ -16,7 +16,8 @@ std::uint64_t grain_or_one(index_t grain) noexcept {
 
 /// Runs a loop that has been cheap so far, and returns how many items it ran. A first part comes
 /// before the look at the clock, so that a loop that has turned heavy is still mostly shared.
-std::uint64_t run_untimed(thread_state& self, int count, cost& entry, const work& what) {
+[[gnu::always_inline]] inline std::uint64_t run_untimed(thread_state& self, int count, cost& entry,
+                                                        const work& what) {
   const std::uint64_t n = detail::length(what.begin, what.end);
   const std::uint64_t head = n >= 32 ? std::max<std::uint64_t>(n / 128, 1) * 16 : 1;
   const index_t middle = detail::advance(what.begin, head);
@@ -30,37 +31,52 @@ std::uint64_t run_untimed(thread_state& self, int count, cost& entry, const work
   return n;
 }
 
-void run_loop(index_t begin, index_t end, index_t grain, detail::chunk_fn run, void* body,
-              const detail::loop_options* opts, std::uintptr_t identity) {
-  thread_state& self = this_thread();
-  const int count = count_for(self, opts);
+/// Runs what is left of a loop. Not inlined, so that cheap loops do not pay for its frame.
+[[gnu::noinline]] void run_planned(thread_state& self, int count, site where, const work& what,
+                                   index_t grain, const detail::loop_options* opts) {
   const bool fixed = opts != nullptr && opts->schedule == schedule::fixed;
   const auto align = static_cast<std::uint64_t>(opts != nullptr ? opts->align : 1);
   stop_scope own_stop(self, opts);
   stop_scope* stop = own_stop.innermost();
 
-  std::uint64_t n = detail::length(begin, end);
+  const std::uint64_t n = detail::length(what.begin, what.end);
   const std::uint64_t step = grain_or_one(grain);
   if (n <= step || (count == 1 && (fixed || stop == nullptr))) {
-    return run_inline(self, count, self.where.in_region, stop, [&] { run(body, begin, end); });
+    return run_inline(self, count, self.where.in_region, stop,
+                      [&] { what.run(what.body, what.begin, what.end); });
   }
 
-  const site where(identity, n);
   const bool adaptive = grain == detail::no_grain && !fixed;
-  if (adaptive && stop == nullptr && align == 1 && n > 2) {
+  const division cuts =
+      fixed ? fixed_division(n, step, align, count) : balanced_division(n, step, align);
+  const work in_units{what.run, what.body, what.begin, what.end, cuts.unit};
+  const loop_spec spec{in_units, cuts.units, count, fixed, adaptive, stop, where};
+  job(self, spec).execute();
+}
+
+/// Whether a loop without a grain may be cut anywhere, and nothing can stop it.
+bool is_unconstrained(const thread_state& self, const detail::loop_options* opts) noexcept {
+  return self.where.stop == nullptr &&
+         (opts == nullptr ||
+          (opts->schedule != schedule::fixed && opts->align == 1 && !opts->stop && !opts->poll));
+}
+
+[[gnu::always_inline]] inline void run_loop(index_t begin, index_t end, index_t grain,
+                                            detail::chunk_fn run, void* body,
+                                            const detail::loop_options* opts,
+                                            std::uintptr_t identity) {
+  thread_state& self = this_thread();
+  const int count = count_for(self, opts);
+  const std::uint64_t n = detail::length(begin, end);
+  const site where(identity, n);
+  if (grain == detail::no_grain && n > 2 && count > 1 && is_unconstrained(self, opts)) {
     cost* known = self.costs.find(where);
     if (known != nullptr && known->cheap) {
       begin = detail::advance(begin, run_untimed(self, count, *known, {run, body, begin, end, 1}));
-      n = detail::length(begin, end);
-      if (n == 0) return;
+      if (begin == end) return;
     }
   }
-
-  const division cuts =
-      fixed ? fixed_division(n, step, align, count) : balanced_division(n, step, align);
-  const loop_spec spec{
-      {run, body, begin, end, cuts.unit}, cuts.units, count, fixed, adaptive, stop, where};
-  job(self, spec).execute();
+  run_planned(self, count, where, {run, body, begin, end, 1}, grain, opts);
 }
 
 /// Stands in for the body of a loop that is observed, so that other loops pay nothing per chunk.
@@ -75,6 +91,13 @@ struct observed_body {
   }
 };
 
+[[gnu::noinline]] void run_observed(index_t begin, index_t end, index_t grain, detail::chunk_fn run,
+                                    void* body, const detail::loop_options* opts) {
+  observed_body observed{{activity_kind::loop, name_of(opts), begin, end}, run, body};
+  run_loop(begin, end, grain, &detail::run_chunk<observed_body>, &observed, opts,
+           identity_of(run, opts));
+}
+
 }  // namespace
 }  // namespace parlane::core
 
@@ -83,10 +106,8 @@ inline namespace v1 {
 
 void detail::run_for(index_t begin, index_t end, index_t grain, chunk_fn run, void* body,
                      const loop_options* opts) {
-  const std::uintptr_t identity = core::identity_of(run, opts);
-  if (!core::is_observed()) return core::run_loop(begin, end, grain, run, body, opts, identity);
-  core::observed_body observed{{activity_kind::loop, core::name_of(opts), begin, end}, run, body};
-  core::run_loop(begin, end, grain, &run_chunk<core::observed_body>, &observed, opts, identity);
+  if (core::is_observed()) return core::run_observed(begin, end, grain, run, body, opts);
+  core::run_loop(begin, end, grain, run, body, opts, core::identity_of(run, opts));
 }
 
 int detail::count_chunks(index_t begin, index_t end, const loop_options& opts) {
