@@ -5,6 +5,7 @@
 
 #include "core/loops/job.hpp"
 #include "core/loops/loop_settings.hpp"
+#include "core/loops/stoppable_body.hpp"
 #include "core/trace/observers.hpp"
 
 namespace parlane::core {
@@ -49,7 +50,12 @@ std::uint64_t grain_or_one(index_t grain) noexcept {
   const bool adaptive = grain == detail::no_grain && !fixed;
   const division cuts =
       fixed ? fixed_division(n, step, align, count) : balanced_division(n, step, align);
-  const work in_units{what.run, what.body, what.begin, what.end, cuts.unit};
+  work in_units{what.run, what.body, what.begin, what.end, cuts.unit};
+  stoppable_body in_grains{in_units, aligned_grain(n, step, align)};
+  if (stop != nullptr && !fixed && cuts.unit > in_grains.grain) {
+    in_units.run = &detail::run_chunk<stoppable_body>;
+    in_units.body = &in_grains;
+  }
   const loop_spec spec{in_units, cuts.units, count, fixed, adaptive, stop, where};
   job(self, spec).execute();
 }

@@ -50,11 +50,16 @@ constexpr division grouped_division(std::uint64_t n, std::uint64_t grain,
   return divide(n, product_up_to(grain, std::uint64_t{1} << shift, n));
 }
 
-/// The units of the balanced schedule, whose cuts respect both the grain and the alignment.
+/// The least step that respects both the grain and the alignment, or `n` if that is less.
+constexpr std::uint64_t aligned_grain(std::uint64_t n, std::uint64_t grain,
+                                      std::uint64_t align) noexcept {
+  return align == 1 ? grain : product_up_to(grain / std::gcd(grain, align), align, n);
+}
+
+/// The units of the balanced schedule.
 constexpr division balanced_division(std::uint64_t n, std::uint64_t grain,
                                      std::uint64_t align) noexcept {
-  if (align != 1) grain = product_up_to(grain / std::gcd(grain, align), align, n);
-  return grouped_division(n, grain, max_units);
+  return grouped_division(n, aligned_grain(n, grain, align), max_units);
 }
 
 /// The leaf of a reduction without a grain: the largest power of two not above sqrt(n).

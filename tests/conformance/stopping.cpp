@@ -50,6 +50,41 @@ TEST(L9_stopping, a_long_loop_ends_after_a_short_chunk) {
   });
 }
 
+TEST(L9_stopping, a_search_of_all_integers_ends_soon_after_its_find) {
+  for_each_count([](int) {
+    for (const auto watch : {stopped_by, polling}) {
+      const stop_source source;
+      const auto search = [&](index_t b, index_t e) {
+        ASSERT_LT(distance(b, e), 1U << 30);
+        EXPECT_EQ(b % 12, 0);
+        pause_us(200);
+        if (b <= 100 && 100 < e) source.request_stop();
+      };
+      EXPECT_THROW(parallel_for(0, INT64_MAX, watch(source).grain(6).align(4), search), cancelled);
+    }
+  });
+}
+
+TEST(L9_stopping, a_huge_loop_that_is_not_stopped_covers_its_range_or_throws) {
+  for_each_count([](int) {
+    // The terms of neighbouring chunks cancel, and those of a gap or an overlap do not.
+    const auto square = [](std::uint64_t at) { return at * at; };
+    const index_t end = index_t{1} << 40;
+    std::atomic<std::uint64_t> sum{0};
+    parallel_for(3, end, stopped_by({}).grain(7), [&](index_t b, index_t e) {
+      EXPECT_TRUE(b < e && b % 7 == 3) << b << " to " << e;
+      sum += square(e) - square(b);
+    });
+    EXPECT_EQ(sum, square(end) - square(3));
+
+    const auto fail_at_first = [](index_t b, index_t) {
+      pause_us(200);
+      if (b == 0) throw failure{1};
+    };
+    EXPECT_EQ(failure_from([&] { parallel_for(0, INT64_MAX, stopped_by({}), fail_at_first); }), 1);
+  });
+}
+
 TEST(L9_stopping, a_reduction_ends_after_a_few_leaves) {
   for_each_count([](int) {
     for (const auto watch : {stopped_by, polling}) {
