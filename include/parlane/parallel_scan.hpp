@@ -11,27 +11,28 @@ inline namespace v1 {
 /// and returns the end of the output. Iterators are random-access, and `out` is `first` or apart
 /// from the input. Sums have the output's type, and their bits depend only on the input and the
 /// grain. The schedule and alignment of `opts` do not apply. Throws as parallel_for, and then
-/// leaves valid but unspecified values in the output.
-template <class In, class Out, class Op>
-Out parallel_inclusive_scan(In first, In last, Out out, const options& opts, Op&& op) {
+/// leaves valid but unspecified values in the output. Without `op` it adds.
+template <class In, class Out, class Op = detail::add>
+Out parallel_inclusive_scan(In first, In last, Out out, const options& opts, Op&& op = {}) {
   return detail::scan_range<false>(first, last, out, opts, nullptr, op);
 }
 
-/// The same, with the default options. Without `op` it adds.
-template <class In, class Out, class Op = detail::add>
+/// The same, with the default options.
+template <class In, class Out, class Op = detail::add, class = detail::unless_options<Op>>
 Out parallel_inclusive_scan(In first, In last, Out out, Op&& op = {}) {
   return detail::scan_range<false>(first, last, out, options(), nullptr, op);
 }
 
 /// As parallel_inclusive_scan, but `out[i]` joins `initial` and the items before `first[i]`.
-template <class In, class Out, class T, class Op>
-Out parallel_exclusive_scan(In first, In last, Out out, const options& opts, T initial, Op&& op) {
+template <class In, class Out, class T, class Op = detail::add>
+Out parallel_exclusive_scan(In first, In last, Out out, const options& opts, T initial,
+                            Op&& op = {}) {
   auto carry = static_cast<detail::item_of<Out>>(std::move(initial));
   return detail::scan_range<true>(first, last, out, opts, __builtin_addressof(carry), op);
 }
 
-/// The same, with the default options. Without `op` it adds.
-template <class In, class Out, class T, class Op = detail::add>
+/// The same, with the default options.
+template <class In, class Out, class T, class Op = detail::add, class = detail::unless_options<T>>
 Out parallel_exclusive_scan(In first, In last, Out out, T initial, Op&& op = {}) {
   return parlane::parallel_exclusive_scan(first, last, out, options(), std::move(initial), op);
 }

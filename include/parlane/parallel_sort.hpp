@@ -10,13 +10,15 @@ inline namespace v1 {
 /// only be movable. It allocates room for as many again, and throws std::bad_alloc before it moves
 /// any. Otherwise it throws as parallel_for, and then the range holds all its items in some order,
 /// unless it was a move that threw. The schedule and alignment of `opts` do not apply.
-template <class Iterator, class Compare>
-void parallel_sort(Iterator first, Iterator last, const options& opts, Compare&& compare) {
+/// Without `compare` it sorts by `<`.
+template <class Iterator, class Compare = detail::ascending>
+void parallel_sort(Iterator first, Iterator last, const options& opts, Compare&& compare = {}) {
   detail::sort_range(first, last, detail::options_access::values(opts), compare);
 }
 
-/// The same, with the default options. Without `compare` it sorts by `<`.
-template <class Iterator, class Compare = detail::ascending>
+/// The same, with the default options.
+template <class Iterator, class Compare = detail::ascending,
+          class = detail::unless_options<Compare>>
 void parallel_sort(Iterator first, Iterator last, Compare&& compare = {}) {
   detail::sort_range(first, last, detail::loop_options(), compare);
 }

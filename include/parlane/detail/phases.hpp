@@ -28,7 +28,9 @@ template <class Iterator>
 struct indexed {
   using offset = decltype(std::declval<Iterator&>() - std::declval<Iterator&>());
 
-  decltype(auto) operator[](index_t i) const { return *(first + static_cast<offset>(i)); }
+  [[nodiscard]] Iterator at(index_t i) const { return first + static_cast<offset>(i); }
+  /// Only for items that outlive their iterator. A counting iterator's do not.
+  decltype(auto) operator[](index_t i) const { return *at(i); }
 
   Iterator first;
 };
@@ -41,6 +43,10 @@ template <class Iterator>
 inline constexpr bool has_writable_items =
     std::is_lvalue_reference_v<decltype(*std::declval<Iterator&>())> &&
     !std::is_const_v<item_of<Iterator>>;
+
+/// Keeps options from being taken for the argument that may follow them.
+template <class T>
+using unless_options = std::enable_if_t<!std::is_same_v<std::decay_t<T>, options>>;
 
 constexpr index_t lesser(index_t a, index_t b) noexcept { return a < b ? a : b; }
 

@@ -34,6 +34,8 @@ struct add {
 template <bool Exclusive, class In, class Out, class Op>
 struct scanner {
   using T = item_of<Out>;
+  /// An item of the input as a T, which is copied only if it has to be converted.
+  using converted = std::conditional_t<std::is_same_v<std::decay_t<item_of<In>>, T>, const T&, T>;
 
   template <class Left, class Right>
   T join(Left&& left, Right&& right) const {
@@ -43,18 +45,20 @@ struct scanner {
   /// Leaves the total in the leaf's last item or, if exclusive, its first.
   PARLANE_DETAIL_ONE_INSTANCE void scan_leaf(index_t begin, index_t end) const {
     // Copies, so that writing an item cannot be taken to change them.
-    const indexed<In> from = in;
+    In from = in.at(begin);
     const indexed<Out> to = out;
-    T sum = static_cast<T>(from[begin]);
+    T sum = static_cast<T>(*from);
     if constexpr (!Exclusive) to[begin] = sum;
 #pragma GCC unroll 4
     for (index_t i = begin + 1; i < end; ++i) {
+      ++from;
+      const T& item = static_cast<converted>(*from);
       if constexpr (Exclusive) {
-        T next = join(std::as_const(sum), static_cast<const T&>(from[i]));
+        T next = join(std::as_const(sum), item);
         to[i] = std::move(sum);
         sum = std::move(next);
       } else {
-        sum = join(std::move(sum), static_cast<const T&>(from[i]));
+        sum = join(std::move(sum), item);
         to[i] = sum;
       }
     }

@@ -54,6 +54,52 @@ TEST(scans, add_by_default_in_the_type_of_the_output) {
   EXPECT_EQ(halves, (std::vector<double>{0, 0.5, 1}));
 }
 
+/// Like Boost's, it refers to a number of its own, which here it spoils when it ends.
+struct counting_iterator {
+  ~counting_iterator() { *static_cast<volatile index_t*>(&value) = -1; }
+  const index_t& operator*() const { return value; }
+  counting_iterator& operator++() { return ++value, *this; }
+  counting_iterator operator+(index_t steps) const { return {value + steps}; }
+  index_t operator-(const counting_iterator& other) const { return value - other.value; }
+
+  index_t value;
+};
+
+TEST(scans, read_an_item_while_its_iterator_lives) {
+  std::vector<index_t> sums(5);
+  parallel_inclusive_scan(counting_iterator{1}, counting_iterator{6}, sums.begin(),
+                          options().grain(2));
+  EXPECT_EQ(sums, (std::vector<index_t>{1, 3, 6, 10, 15}));
+}
+
+TEST(scans, convert_each_item_also_to_a_derived_type) {
+  struct sample {
+    int value;
+  };
+  struct summary : sample {
+    explicit summary(const sample& first = {0}) : sample(first) {}
+    int samples = 1;
+  };
+  const std::vector<sample> in(8, {3});
+  std::vector<summary> out(in.size());
+  parallel_inclusive_scan(in.begin(), in.end(), out.begin(), [](summary a, const summary& b) {
+    a.value += b.value;
+    a.samples += b.samples;
+    return a;
+  });
+  EXPECT_EQ(out.back().value, 24);
+  EXPECT_EQ(out.back().samples, 8);
+}
+
+TEST(scans, take_options_without_a_function_as_the_sort_does) {
+  std::vector<int> values{3, 1, 2};
+  options opts = options().grain(1);
+  parallel_sort(values.begin(), values.end(), opts);
+  parallel_inclusive_scan(values.begin(), values.end(), values.begin(), opts);
+  parallel_exclusive_scan(values.begin(), values.end(), values.begin(), opts, 10);
+  EXPECT_EQ(values, (std::vector<int>{10, 11, 14}));
+}
+
 /// The documented order of a sum, with every leaf's own prefix added to what came before it.
 std::vector<double> model_scan(std::vector<double> values, std::size_t leaf) {
   for (std::size_t begin = 0; begin < values.size(); begin += leaf) {
