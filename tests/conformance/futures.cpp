@@ -1,5 +1,6 @@
 // T2 and T3: dropping, waiting for and continuing a future.
 #include <array>
+#include <cfenv>
 #include <chrono>
 #include <stdexcept>
 
@@ -184,6 +185,13 @@ TEST(T3_waiting, wait_for_and_ready_run_nothing) {
 TEST(T3_waiting, the_longest_timeout_waits_for_the_task) {
   const future<void> task = launch([] { pause_us(5000); });
   EXPECT_TRUE(task.wait_for(std::chrono::hours::max()));
+}
+
+TEST(T3_waiting, the_longest_floating_timeout_does_not_overflow) {
+  const future<void> task = launch([] { pause_us(5000); });
+  std::feclearexcept(FE_OVERFLOW);
+  EXPECT_TRUE(task.wait_for(std::chrono::duration<double>::max()));
+  EXPECT_EQ(std::fetestexcept(FE_OVERFLOW), 0);
 }
 
 TEST(T3_waiting, several_threads_may_wait_for_one_task) {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <type_traits>
 
 namespace parlane {
 inline namespace v1 {
@@ -10,11 +11,14 @@ namespace detail {
 /// A timeout in nanoseconds, never negative.
 template <class Rep, class Period>
 std::int64_t to_timeout(std::chrono::duration<Rep, Period> timeout) {
-  // By way of double, so that duration::max() cannot overflow.
-  const double wanted = std::chrono::duration<double, std::nano>(timeout).count();
-  const double longest = 4e18;
-  const double bounded = wanted > longest ? longest : wanted;
-  return bounded > 0 ? static_cast<std::int64_t>(bounded) : 0;
+  // In floating point, and bounded before it is scaled, so that duration::max() cannot overflow.
+  using real = std::common_type_t<Rep, double>;
+  using ticks = std::chrono::duration<real, Period>;
+  const ticks longest = std::chrono::duration<real>(4e9);
+  const ticks wanted = timeout;
+  if (!(wanted > ticks::zero())) return 0;
+  const std::chrono::duration<real, std::nano> bounded = wanted > longest ? longest : wanted;
+  return static_cast<std::int64_t>(bounded.count());
 }
 
 }  // namespace detail
