@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 #include <stdexcept>
+#include <thread>
 
 #include "chaos.hpp"
 
@@ -17,13 +18,13 @@ class released_gil {
   released_gil() = default;
   released_gil(const released_gil&) = delete;
   released_gil& operator=(const released_gil&) = delete;
-  ~released_gil() { PyEval_RestoreThread(state_); }
+  ~released_gil() { take_back(); }
 
   /// Runs Python's signal handlers, and returns whether one raised an exception.
   bool interrupted() {
     // Taking the GIL can mean waiting for another thread, so it is done seldom.
     if (clock::now() - last_look_ < std::chrono::milliseconds(50)) return false;
-    PyEval_RestoreThread(state_);
+    take_back();
     const bool raised = PyErr_CheckSignals() != 0;
     state_ = PyEval_SaveThread();
     last_look_ = clock::now();
@@ -31,6 +32,16 @@ class released_gil {
   }
 
  private:
+  /// Before 3.14, a Python that is shutting down ends a daemon thread here by unwinding its stack,
+  /// which would abort the process. So the thread waits for the exit instead.
+  void take_back() noexcept {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  }
+
   using clock = std::chrono::steady_clock;
   PyThreadState* state_ = PyEval_SaveThread();
   clock::time_point last_look_ = clock::now();

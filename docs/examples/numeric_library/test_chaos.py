@@ -5,6 +5,8 @@ import multiprocessing
 import os
 import random
 import signal
+import subprocess
+import sys
 import threading
 import time
 import unittest
@@ -14,6 +16,20 @@ from collections.abc import Callable
 chaos = importlib.import_module("chaos")
 
 UNSET = -1.0
+
+# Its last object keeps the interpreter shutting down until the call has tried to take the GIL.
+EXIT_DURING_A_CALL = """
+import array, threading, time, chaos
+out = array.array("d", [-1.0]) * 100_000
+rates = array.array("d", [3.9]) * len(out)
+threading.Thread(target=chaos.logistic, args=(rates, out, 200_000), daemon=True).start()
+while out[0] == -1.0:
+    time.sleep(0.001)
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+last = Slow()
+"""
 
 
 def thread_count() -> int:
@@ -118,6 +134,10 @@ class ChaosTest(unittest.TestCase):
                 call.run(workers, press_ctrl_c)
             self.assertGreater(call.out.count(UNSET), len(call.out) // 2)
             self.assertEqual(ill_conditioned_dot(workers), expected)
+
+    def test_python_exits_while_a_daemon_thread_computes(self) -> None:
+        done = subprocess.run([sys.executable, "-c", EXIT_DURING_A_CALL], timeout=60)
+        self.assertEqual(done.returncode, 0)
 
     def test_forked_workers_compute_after_the_parent_has(self) -> None:
         expected = ill_conditioned_dot(4)
