@@ -83,7 +83,12 @@ class executor {
   static bool call(void* self, work_item item) {
     static_assert(std::is_invocable_v<Submit&, work_item>,
                   "parlane: an executor's submit must take a parlane::work_item");
-    if constexpr (std::is_same_v<std::invoke_result_t<Submit&, work_item>, bool>) {
+    using result = std::decay_t<std::invoke_result_t<Submit&, work_item>>;
+    // A status of 0 may mean either, and a refusal that went unseen would lose the task.
+    static_assert(
+        std::is_same_v<result, bool> || !(std::is_integral_v<result> || std::is_enum_v<result>),
+        "parlane: submit must return nothing, or true if it took the item");
+    if constexpr (std::is_same_v<result, bool>) {
       return (*static_cast<Submit*>(self))(item);
     } else {
       static_cast<void>((*static_cast<Submit*>(self))(item));

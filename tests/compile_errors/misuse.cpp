@@ -44,6 +44,8 @@ void misuse() {
   static_cast<void>(parlane::register_context([] { return state(); }, [](state) {}, [](state) {}));
 #elif defined(mismatched_restore)     // "restore must take what install returns"
   static_cast<void>(parlane::register_context([] { return 1; }, [](int) {}, [] {}));
+#elif defined(submit_with_status)     // "submit must return nothing, or true if it took the item"
+  const parlane::executor host(2, [](parlane::work_item) { return -1; });
 #elif defined(unnamed_scope)          // "nodiscard"
   parlane::scoped_threads(2);
 #endif
