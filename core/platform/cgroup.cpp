@@ -101,8 +101,8 @@ file_reader files_below(std::string root) {
   return [root = std::move(root)](const std::string& path) {
     std::string text;
     const auto close = [](std::FILE* file) { std::fclose(file); };
-    const std::unique_ptr<std::FILE, decltype(close)> file(
-        open_file((root + path).c_str(), file_use::read), close);
+    const std::unique_ptr<std::FILE, decltype(close)> file(open_to_read((root + path).c_str()),
+                                                           close);
     char block[4096];
     while (file) {
       const std::size_t size = std::fread(block, 1, sizeof block, file.get());

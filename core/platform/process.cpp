@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdlib>
 
 #include "core/platform/target.hpp"
@@ -12,6 +13,11 @@
 #else
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#endif
+#if defined(__linux__)
+#include <sys/syscall.h>
 #endif
 
 namespace parlane::platform {
@@ -50,9 +56,33 @@ __attribute__((constructor(101))) void prepare_process() noexcept {
 
 long process_id() noexcept { return getpid(); }
 
-std::FILE* open_file(const char* path, file_use use) noexcept {
-  if (use == file_use::read) return std::fopen(path, PARLANE_LINUX ? "rbe" : "rb");
-  return std::fopen(path, PARLANE_LINUX ? "wbe" : "wb");
+std::FILE* open_to_read(const char* path) noexcept {
+  return std::fopen(path, PARLANE_LINUX ? "rbe" : "rb");
+}
+
+std::FILE* open_to_write(const char* path) noexcept {
+#if PARLANE_WINDOWS
+  return std::fopen(path, "wb");
+#else
+  std::FILE* file = std::fopen(path, PARLANE_LINUX ? "abe" : "ab");
+  struct stat about {};
+  if (file == nullptr || fstat(fileno(file), &about) != 0 || !S_ISREG(about.st_mode)) return file;
+  const bool busy = flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!busy && ftruncate(fileno(file), 0) == 0) return file;
+  const int error = busy ? EBUSY : errno;
+  std::fclose(file);
+  errno = error;
+  return nullptr;
+#endif
+}
+
+bool close_written(std::FILE* file) noexcept {
+  const bool written = std::fflush(file) == 0 && std::ferror(file) == 0;
+#if !PARLANE_WINDOWS
+  // A forked child would otherwise keep the lock.
+  if (written) flock(fileno(file), LOCK_UN);
+#endif
+  return std::fclose(file) == 0 && written;
 }
 
 void on_exit(void (*handler)()) noexcept {
@@ -68,6 +98,19 @@ void on_exit(void (*handler)()) noexcept {
   if (programs != nullptr && programs(handler) == 0) return;
 #endif
   std::atexit(handler);
+}
+
+void on_main_thread_end([[maybe_unused]] void (*handler)()) noexcept {
+#if defined(__linux__)
+  static pthread_key_t key;
+  static void (*at_end)() = nullptr;
+  at_end = handler;
+  // exit() does not run the destructors of keys.
+  if (pthread_key_create(&key, [](void*) { at_end(); }) != 0) return;
+  const auto mark_this_thread = [] { pthread_setspecific(key, &key); };
+  if (syscall(SYS_gettid) == getpid()) mark_this_thread();
+  on_fork_child(mark_this_thread);
+#endif
 }
 
 void on_fork_child([[maybe_unused]] void (*handler)()) noexcept {

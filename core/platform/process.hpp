@@ -16,13 +16,21 @@ inline std::uint32_t generation() noexcept {
 
 long process_id() noexcept;
 
-enum class file_use { read, write };
-
 /// Opens a binary file that programs started from this one do not inherit. Null on failure.
-std::FILE* open_file(const char* path, file_use use) noexcept;
+std::FILE* open_to_read(const char* path) noexcept;
+
+/// The same for writing, and empties it. Where files can be locked, fails with EBUSY while another
+/// process, or another copy of parlane, has it open in this way.
+std::FILE* open_to_write(const char* path) noexcept;
+/// Returns whether all that was written is in the file.
+bool close_written(std::FILE* file) noexcept;
 
 /// Has `handler` called at exit, before the handlers and static destructors that exist by now.
 void on_exit(void (*handler)()) noexcept;
+
+/// Has `handler` called if the main thread ends while the process goes on, in forked children too.
+/// Call it once, at load. It does nothing where the main thread cannot be told.
+void on_main_thread_end(void (*handler)()) noexcept;
 
 /// Has `handler` called in each child forked from now on.
 void on_fork_child(void (*handler)()) noexcept;

@@ -81,8 +81,7 @@ class recorder {
     for (const event& done : events_) write_event(done, process);
     std::fputs("\n]}\n", file_);
 
-    const bool failed = std::ferror(file_) != 0;
-    if (std::fclose(file_) != 0 || failed) return warn(path_, errno);
+    if (!platform::close_written(file_)) return warn(path_, errno);
     if (dropped_ != 0) {
       std::fprintf(stderr, "parlane: the trace is full: it dropped %zu events and kept %zu\n",
                    dropped_, events_.size());
@@ -146,6 +145,16 @@ std::atomic<bool> variable_read{false};
 /// Never destroyed, since workers may run until the process is gone.
 std::atomic<recorder*> the_recorder{nullptr};
 
+/// Opens `path`. If another process or copy of parlane traces to it, takes a numbered one instead.
+std::FILE* open_unshared(std::string& path) {
+  const std::string wanted = path;
+  for (int number = 2;; ++number) {
+    std::FILE* file = platform::open_to_write(path.c_str());
+    if (file != nullptr || errno != EBUSY || number > max_count) return file;
+    path = wanted + "." + std::to_string(number);
+  }
+}
+
 recorder* open_trace() noexcept {
   const char* value = std::getenv("PARLANE_TRACE");
   if (value == nullptr || bare_value(value).empty()) return nullptr;
@@ -154,7 +163,7 @@ recorder* open_trace() noexcept {
     std::string path(bare_value(value));
     const std::size_t mark = path.find("%p");
     if (mark != std::string::npos) path.replace(mark, 2, std::to_string(platform::process_id()));
-    file = platform::open_file(path.c_str(), platform::file_use::write);
+    file = open_unshared(path);
     if (file != nullptr) return new recorder(path, file);
     warn(path, errno);
   } catch (const std::bad_alloc&) {

@@ -1,5 +1,6 @@
 """Runs a program under PARLANE_TRACE and reads the file back. Usage: test_trace.py PROGRAM"""
 
+import fcntl
 import json
 import os
 import subprocess
@@ -69,6 +70,15 @@ class Trace(unittest.TestCase):
         self.run_traced("rank-%p.json")
         (file,) = self.folder.glob("rank-*.json")
         self.assertEqual(file.stem, f"rank-{json.loads(file.read_text())['traceEvents'][0]['pid']}")
+
+    def test_a_file_that_another_tracer_holds_is_left_alone(self):
+        with open(self.file, "w") as other:
+            fcntl.flock(other, fcntl.LOCK_EX)
+            print("theirs", file=other, flush=True)
+            self.assertEqual(self.run_traced(self.file), [])
+        self.assertEqual(self.file.read_text(), "theirs\n")
+        self.file = self.folder / "my trace.json.2"
+        self.assertEqual(len(self.events("loop")), 2)
 
     def test_an_empty_value_is_off(self):
         self.assertEqual(self.run_traced(" "), [])
