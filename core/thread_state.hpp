@@ -37,6 +37,8 @@ struct thread_state {
   /// On a worker, its record's flag that tells release_threads() that it runs a user's code.
   std::atomic<bool>* at_work = nullptr;
   int keep_awake_guards = 0;
+  /// The count that it keeps for <ATen/Parallel.h>; 0 until it first needs one.
+  int aten_count = 0;
   /// How many boards this thread is at, and the boards it used last.
   unsigned depth = 0;
   board* last_boards[4] = {};

@@ -40,6 +40,8 @@ inline constexpr nanos doze = 16 * millisecond;
 inline constexpr int dozes = 8;
 /// A worker that has drained a stream of tasks waits this long, so that the next ones form a batch.
 inline constexpr nanos batching_pause = 2 * microsecond;
+/// How often a thread that waits for tasks tries again to start a worker that could not be.
+inline constexpr nanos start_retry = 100 * millisecond;
 
 // Cutting.
 

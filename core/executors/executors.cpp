@@ -95,9 +95,11 @@ ref<executor_state> supplied_interop_pool(bool make) {
 }
 
 void announce_worker(worker_kind kind, int index) noexcept {
+  const ref<worker_hook> hook = start_hook.get();
+  if (!hook) return;
+  const at_work_scope in_hook(this_thread());
   try {
-    if (const ref<worker_hook> hook = start_hook.get())
-      hook->call(hook->callable.self, kind, index);
+    hook->call(hook->callable.self, kind, index);
   } catch (...) {
     report_unhandled(std::current_exception());
   }
@@ -122,6 +124,7 @@ bool executor_state::submit(work_item item) const noexcept {
 executor_state* make_executor(int threads, submit_fn submit, owned_callable callable) {
   ref<executor_state> state = core::make_callback<executor_state>(submit, callable);
   state->threads = checked_count(threads);
+  state->backlog = ref<core::backlog>::adopt(new core::backlog);
   state->id = core::last_id.fetch_add(1) + 1;
   core::executors_exist.store(true);
   return state.leak();

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/executors/backlog.hpp"
 #include "core/executors/shared.hpp"
 #include "core/loops/lender.hpp"
 #include "core/pool/errand.hpp"
@@ -22,6 +23,7 @@ struct detail::executor_state : core::callback<submit_fn> {
   std::uint64_t id = 0;
   /// Its threads exist only in the process that made it.
   std::uint32_t born = platform::generation();
+  core::ref<core::backlog> backlog;
 };
 
 /// What scoped_executors have chosen for a thread. Nothing follows the process, and an empty ref

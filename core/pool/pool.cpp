@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <cstring>
 #include <new>
+#include <parlane/settings.hpp>
+#include <parlane/tasks.hpp>
 
 #include "core/executors/executors.hpp"
 #include "core/platform/futex.hpp"
@@ -30,6 +32,15 @@ void report_start_error(int error) noexcept {
   if (start_error.exchange(error) != 0) return;
   std::fprintf(stderr, "parlane: could not start a thread (%s); going on with the others\n",
                std::strerror(error));
+}
+
+// Idle workers would keep a process alive whose main thread has ended, and deaf to signals.
+__attribute__((constructor(101))) void end_workers_with_main_thread() noexcept {
+  platform::on_main_thread_end([] {
+    if (this_thread().task != nullptr || this_thread().where.in_region) return;
+    wait_for_tasks();
+    release_threads();
+  });
 }
 
 int spinners_for(pool::purpose use) noexcept {
@@ -195,10 +206,7 @@ void pool::rouse() noexcept {
 void pool::serve(worker& self) noexcept {
   const std::uint32_t born = platform::generation();
   this_thread().at_work = &self.at_work;
-  {
-    const at_work_scope in_hook(this_thread());
-    announce_worker(purpose_ == purpose::loops ? worker_kind::loop : worker_kind::task, self.index);
-  }
+  announce_worker(purpose_ == purpose::loops ? worker_kind::loop : worker_kind::task, self.index);
   errand* item = self.mailbox.load();
   if (item == &busy) item = next_errand(self);
   for (; item != nullptr; item = next_errand(self)) {

@@ -38,6 +38,11 @@ class pool {
   /// Queues `item` for the first free worker.
   void push(errand& item) noexcept;
 
+  /// For after a failed start, when errands may wait behind workers that are all blocked.
+  void retry_start() noexcept {
+    if (!queue_.empty()) rouse();
+  }
+
   /// If the first worker dozes, leaves `item` for it without waking it. Otherwise returns false.
   /// `item` must be brief, and run no code of a user's.
   bool leave_for_dozer(errand& item) noexcept;

@@ -12,8 +12,6 @@ namespace {
 core::variable<int> mkl_variable("MKL_NUM_THREADS", &core::parse_count_list, core::a_count);
 std::atomic<int> known_default{0};
 
-/// 0 until the thread first needs it.
-thread_local int kept_count = 0;
 thread_local bool in_intraop_task = false;
 
 }  // namespace
@@ -26,18 +24,19 @@ int detail::aten_default_count() noexcept {
 }
 
 void detail::aten_init_count() noexcept {
-  kept_count = core::default_count_was_set() ? core::decide_default_count() : aten_default_count();
+  core::this_thread().aten_count =
+      core::default_count_was_set() ? core::decide_default_count() : aten_default_count();
 }
 
 int detail::aten_count() noexcept {
-  if (kept_count == 0) aten_init_count();
-  const int enclosing = core::this_thread().where.lanes.count;
-  return enclosing != 0 ? enclosing : kept_count;
+  const core::thread_state& self = core::this_thread();
+  if (self.aten_count == 0) aten_init_count();
+  return self.where.lanes.count != 0 ? self.where.lanes.count : self.aten_count;
 }
 
 void detail::aten_set_count(int count) {
   set_num_threads(count);
-  kept_count = count;
+  core::this_thread().aten_count = count;
   // A task may have inherited a count. A loop's must stay, since its lanes are numbered by it.
   core::position& where = core::this_thread().where;
   if (where.lanes.count != 0 && !where.in_region) where.lanes.count = count;

@@ -33,12 +33,7 @@ ref<executor_state> host_for(const executor_choice* choice, route way) noexcept 
   return host ? host : executor_for(choice, executor_use::tasks);
 }
 
-bool submit(const executor_state& host, task& item) noexcept {
-  const auto run = [](void* queued) {
-    static_cast<task*>(queued)->run(*static_cast<task*>(queued));
-  };
-  return host.submit({run, &item});
-}
+thread_local bool submitting = false;
 
 }  // namespace
 
@@ -50,7 +45,10 @@ scheduler& scheduler::get() {
     // Set as late as can be, so that it runs before the destructors of most statics.
     if (!exit_handler_set.exchange(true)) {
       platform::on_exit([] {
-        if (scheduler* last = find()) last->exiting_.store(true);
+        if (scheduler* last = find()) {
+          last->exiting_task_.store(this_thread().task);
+          last->exiting_.store(true);
+        }
       });
     }
   }
@@ -75,6 +73,36 @@ std::uint32_t launch_destination(const task& item) noexcept {
   ref<executor_state> host = host_for(item.executors.get(), launch_route);
   if (!host) host = supplied_interop_pool(false);
   return host ? static_cast<std::uint32_t>(host->id) : 0;
+}
+
+bool scheduler::submit(const executor_state& host, task& item) noexcept {
+  // A share of its own, since `item` may have ended by the time the host returns.
+  const ref<backlog> waiting = host.backlog;
+  item.next = ref<backlog>(waiting).leak();
+  waiting->add_pending(1);
+  const scoped_value<bool> inside(submitting, true);
+  if (host.submit({&run_submitted, &item})) return true;
+  ref<backlog>::adopt(waiting.get());
+  give_up_on_host(*waiting.get());
+  return false;
+}
+
+void scheduler::run_submitted(void* submitted) {
+  auto& item = *static_cast<task*>(submitted);
+  const auto waiting = ref<backlog>::adopt(static_cast<backlog*>(item.next));
+  if (submitting) {
+    // Running it here could enter it under its launcher's lock.
+    waiting->push(item);
+    return find()->give_up_on_host(*waiting.get());
+  }
+  waiting->add_pending(-1);
+  for (errand* next = &item; next != nullptr; next = waiting->pop()) next->run(*next);
+}
+
+/// For a task that the host will not run after all. Others may have counted on it.
+void scheduler::give_up_on_host(backlog& waiting) noexcept {
+  waiting.add_pending(-1);
+  while (errand* stranded = waiting.pop_stranded()) pool_.push(*stranded);
 }
 
 bool scheduler::try_queue(task& item, route way) noexcept {
@@ -109,9 +137,15 @@ void scheduler::wait_until_all_finished() noexcept {
     // In this order, equal counts mean that there was a moment with nothing unfinished.
     const std::uint32_t finished = finished_.load();
     if (finished == started_.load()) break;
-    platform::sleep_on(finished_, finished);
+    platform::sleep_on(finished_, finished, before_sleep());
   }
   waiters_.fetch_sub(1);
+}
+
+platform::nanos scheduler::before_sleep() noexcept {
+  if (last_start_error() == 0) return platform::forever;
+  pool_.retry_start();
+  return tuning::start_retry;
 }
 
 bool scheduler::hold_back(task& item) noexcept {

@@ -34,13 +34,16 @@ class scheduler {
   void note_started() noexcept { started_.fetch_add(1); }
   void note_finished() noexcept;
   void wait_until_all_finished() noexcept;
+  /// For a waiter: tries again to start threads that could not be, and returns how long to sleep.
+  platform::nanos before_sleep() noexcept;
 
   [[nodiscard]] bool exiting() const noexcept { return exiting_.load(); }
   /// Whether the process has begun to exit, and the calling code is not a task left over from
   /// before.
   [[nodiscard]] bool serves_exit() const noexcept {
-    return exiting_.load() &&
-           (this_thread().task == nullptr || this_thread().task->made_during_exit);
+    if (!exiting_.load()) return false;
+    const task* running = this_thread().task;
+    return running == nullptr || running->made_during_exit || running == exiting_task_.load();
   }
   /// Keeps a task from before the exit from starting, since the statics it uses may be gone.
   /// Returns whether it did.
@@ -53,6 +56,10 @@ class scheduler {
   void release_idle() noexcept { pool_.release_idle(); }
 
  private:
+  bool submit(const executor_state& host, task& item) noexcept;
+  static void run_submitted(void* submitted);
+  void give_up_on_host(backlog& waiting) noexcept;
+
   pool pool_{pool::purpose::tasks};
 
   // Two counters and not one, so that launchers and workers each keep their own cache line.
@@ -61,6 +68,8 @@ class scheduler {
   std::atomic<int> waiters_{0};
 
   alignas(platform::cache_line) std::atomic<bool> exiting_{false};
+  /// The task that called exit(), if one did. The exit handlers run inside it.
+  std::atomic<const task*> exiting_task_{nullptr};
   std::mutex holding_;
   bool resumed_ = false;
   errand_queue held_;

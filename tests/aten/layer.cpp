@@ -28,6 +28,19 @@ void on_a_new_thread(action work) {
   on_threads(1, [&](int) { work(); });
 }
 
+TEST(aten_counts, a_task_does_not_change_the_count_of_the_waiter_that_runs_it) {
+  on_a_new_thread([] {
+    at::set_num_threads(2);
+    while_task_threads_are_held([] {
+      launch([] { at::set_num_threads(8); }).get();
+      task_group group;
+      group.run(at::init_num_threads);
+      group.wait();
+    });
+    EXPECT_EQ(at::get_num_threads(), 2);
+  });
+}
+
 void in_each_chunk(int count, function_ref<void(int)> work) {
   parallel_for(0, count, fixed().threads(count), [&](index_t, index_t) { work(get_thread_num()); });
 }

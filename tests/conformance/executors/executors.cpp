@@ -198,6 +198,27 @@ TEST(executors, a_refused_task_is_reported_and_a_late_one_can_be_waited_for) {
   EXPECT_EQ(runs, 1);
 }
 
+TEST(executors, tasks_that_a_full_queue_runs_inline_wait_for_the_hosts_threads) {
+  host_pool pool(0);
+  const auto queue_two = [&](work_item item) { pool.submitted < 2 ? pool.submit(item) : item(); };
+  const scoped_executor borrowed({2, queue_two}, executor_use::tasks);
+  std::atomic<int> ran{0};
+  for (int i = 0; i < 10; ++i) launch([&] { ran += pool.runs_this_thread() ? 1 : 100; });
+  EXPECT_EQ(ran, 0);
+  pool.run_queued();
+  EXPECT_EQ(ran, 10);
+}
+
+TEST(executors, one_that_runs_all_items_inline_never_runs_a_task_inside_the_call) {
+  const scoped_executor borrowed({2, [](work_item item) { item(); }});
+  const auto elsewhere = [caller = this_thread()] { EXPECT_NE(this_thread(), caller); };
+  stream line;
+  launch(elsewhere);
+  post(elsewhere);
+  line.launch(elsewhere);
+  wait_for_tasks();
+}
+
 TEST(executors, the_items_of_groups_and_streams_may_be_run_after_their_tasks) {
   host_pool stalled(0);
   int runs = 0;

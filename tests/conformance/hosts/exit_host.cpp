@@ -1,8 +1,10 @@
 // A program that uses parlane before and after main(), and ends with tasks pending.
-// usage: exit_host return|exit_in_body|exit_in_task
+// usage: exit_host return|exit_in_body|exit_in_task|end_main_thread
+#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
+
 #include <parlane/parlane.hpp>
 #include <string>
 #include <thread>
@@ -25,7 +27,19 @@ void use_parlane(const char* when) {
   require(parlane::launch([] { return 6; }).then([](int n) { return n + 1; }).get() == 7, when);
 }
 
-void use_at_exit() { use_parlane("right results in an atexit handler"); }
+/// Whether no task holds the inter-op threads at exit, but for the one that called it.
+std::atomic<bool> pool_is_free{false};
+
+void use_at_exit() {
+  // This polls, because waiting for a task would let it start in any case.
+  if (pool_is_free) {
+    static std::atomic<bool> ran;
+    ran = false;
+    parlane::launch([] { ran = true; });
+    while (!ran) usleep(100);
+  }
+  use_parlane("right results in an atexit handler");
+}
 
 const struct static_user {
   static_user() {
@@ -56,7 +70,10 @@ int main(int argc, char** argv) {
   }).join();
 
   parlane_test::exits_with_tasks_queued = std::string(parlane::backend_name()) == "tbb";
+  if (ending == "end_main_thread") pthread_exit(nullptr);
   if (ending == "exit_in_task") {
+    parlane::set_num_interop_threads(2);
+    pool_is_free = PARLANE_SINGLE_POOL == 0;
     parlane::launch([] { std::exit(0); });
     never_return();
   }

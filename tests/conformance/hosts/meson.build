@@ -31,6 +31,11 @@ foreach name, backend_dep : backend_deps
     endings += 'exit_in_task'
   endif
 
+  # The threads of the other runtimes, and ThreadSanitizer's own, keep a process alive.
+  if name == 'native' and not with_thread_sanitizer
+    endings += 'end_main_thread'
+  endif
+
   library_objects = backend_libs[name].extract_all_objects(recursive: true)
   foreach linking, with_parlane : {
     'shared': {'dependencies': backend_dep},

@@ -99,6 +99,26 @@ TEST(host_resources, tasks_make_do_with_the_threads_that_started) {
   }
 }
 
+TEST(host_resources, a_waiter_starts_the_task_thread_that_could_not_be) {
+  if (!owns_task_threads()) GTEST_SKIP() << not_ours;
+  for (const bool for_all : {false, true}) {
+    in_child({"PARLANE_NUM_THREADS=2"}, [for_all] {
+      latch first_began;
+      latch both_began(2);
+      future<void> second;
+      with_thread_limit(1, [&] {
+        launch([&] { first_began.arrive(), both_began.arrive_and_wait(); });
+        first_began.wait();
+        second = launch([&] { both_began.arrive_and_wait(); });
+      });
+      if (!for_all) {
+        EXPECT_TRUE(second.wait_for(std::chrono::hours(1)));
+      }
+      wait_for_tasks();
+    });
+  }
+}
+
 TEST(host_resources, a_continuation_that_no_thread_can_run_is_not_lost) {
   if (!owns_task_threads()) GTEST_SKIP() << not_ours;
   in_child({}, [] {

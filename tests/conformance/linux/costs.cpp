@@ -144,6 +144,18 @@ TEST(settings_threads, release_ends_every_idle_worker) {
   });
 }
 
+TEST(settings_threads, release_ends_a_worker_that_is_still_starting) {
+  in_child([] {
+    // No hook can hold a worker there, so this relies on numbers: about 1 round in 200 meets one.
+    for (int round = 0; round < 1000; ++round) {
+      launch([] {});
+      wait_for_tasks();
+      release_threads();
+      ASSERT_TRUE(eventually([] { return os_threads("parlane").empty(); }));
+    }
+  });
+}
+
 TEST(settings_threads, nothing_is_pinned) {
   const std::vector<int> cpus = allowed_cpus();
   on_every_lane(4, [&](int) { EXPECT_EQ(allowed_cpus(), cpus); });
