@@ -16,6 +16,7 @@ core_sources = files(
   'platform/process.cpp',
   'platform/thread.cpp',
   'pool/pool.cpp',
+  'pool/reaper.cpp',
   'settings/aten_count.cpp',
   'settings/counts.cpp',
   'settings/environment.cpp',

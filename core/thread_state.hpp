@@ -71,6 +71,21 @@ class scoped_value {
   T saved_;
 };
 
+/// For a waiter that runs tasks. It may have sized buffers by its ATen count, so it gets that back.
+class aten_count_keeper {
+ public:
+  aten_count_keeper() noexcept = default;
+  aten_count_keeper(const aten_count_keeper&) = delete;
+  aten_count_keeper& operator=(const aten_count_keeper&) = delete;
+  ~aten_count_keeper() {
+    if (saved_ != 0) count_ = saved_;
+  }
+
+ private:
+  int& count_ = this_thread().aten_count;
+  int saved_ = count_;
+};
+
 /// Marks a thread as running another thread's code.
 class at_work_scope {
  public:

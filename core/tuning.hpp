@@ -40,8 +40,12 @@ inline constexpr nanos doze = 16 * millisecond;
 inline constexpr int dozes = 8;
 /// A worker that has drained a stream of tasks waits this long, so that the next ones form a batch.
 inline constexpr nanos batching_pause = 2 * microsecond;
-/// How often a thread that waits for tasks tries again to start a worker that could not be.
+/// How often a thread that waits for tasks tries again to start a worker that could not be, and how
+/// often it looks whether that has happened.
 inline constexpr nanos start_retry = 100 * millisecond;
+inline constexpr nanos start_check = 1 * platform::second;
+/// How late a process may end whose main thread ended before its others.
+inline constexpr nanos longest_reaper_pause = 250 * millisecond;
 
 // Cutting.
 

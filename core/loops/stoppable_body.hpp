@@ -25,6 +25,8 @@ struct stoppable_body {
       what.run(what.body, begin, cut);
       // A halted loop throws, so the rest need not be accounted for.
       if (cut == end || table.is_halted()) return;
+      // The body forked on a helper, which halts the loop on return.
+      if (table.is_orphaned() && this_thread().where.seat != 0) return;
       const platform::nanos halves = 2 * (platform::now() - start) / tuning::stoppable_chunk;
       grains = halves <= 0
                    ? product_up_to(grains, 2, UINT64_MAX)

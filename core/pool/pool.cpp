@@ -5,13 +5,12 @@
 #include <cstdio>
 #include <cstring>
 #include <new>
-#include <parlane/settings.hpp>
-#include <parlane/tasks.hpp>
 
 #include "core/executors/executors.hpp"
 #include "core/platform/futex.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
+#include "core/pool/reaper.hpp"
 #include "core/pool/spinner.hpp"
 #include "core/settings/settings.hpp"
 
@@ -32,15 +31,6 @@ void report_start_error(int error) noexcept {
   if (start_error.exchange(error) != 0) return;
   std::fprintf(stderr, "parlane: could not start a thread (%s); going on with the others\n",
                std::strerror(error));
-}
-
-// Idle workers would keep a process alive whose main thread has ended, and deaf to signals.
-__attribute__((constructor(101))) void end_workers_with_main_thread() noexcept {
-  platform::on_main_thread_end([] {
-    if (this_thread().task != nullptr || this_thread().where.in_region) return;
-    wait_for_tasks();
-    release_threads();
-  });
 }
 
 int spinners_for(pool::purpose use) noexcept {
@@ -179,6 +169,7 @@ bool pool::start(int index, errand* first) noexcept {
     return false;
   }
   alive_.fetch_add(1);
+  count_workers(1);
   return true;
 }
 
@@ -343,6 +334,7 @@ void pool::retire(worker& target) noexcept {
     const std::lock_guard<std::mutex> lock(starting_);
     target.mailbox.store(nullptr);
     alive_.fetch_sub(1);
+    count_workers(-1);
   }
   if (!queue_.empty()) rouse();
 }

@@ -120,7 +120,7 @@ bool wait_event_for(event_state* handle, std::int64_t nanoseconds) noexcept {
     if (handle->is_over()) return true;
     const platform::nanos left = nanoseconds - (platform::exact_now() - start);
     if (left <= 0) return false;
-    news.wait(heard, left);
+    news.wait(heard, std::min(left, core::scheduler::find()->before_sleep()));
   }
 }
 

@@ -120,6 +120,7 @@ class helping_scope {
 
  private:
   scheduler* tasks_;
+  aten_count_keeper keeper_;
 };
 
 }  // namespace parlane::core

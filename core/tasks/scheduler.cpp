@@ -83,7 +83,7 @@ bool scheduler::submit(const executor_state& host, task& item) noexcept {
   const scoped_value<bool> inside(submitting, true);
   if (host.submit({&run_submitted, &item})) return true;
   ref<backlog>::adopt(waiting.get());
-  give_up_on_host(*waiting.get());
+  settle(*waiting.get());
   return false;
 }
 
@@ -93,14 +93,14 @@ void scheduler::run_submitted(void* submitted) {
   if (submitting) {
     // Running it here could enter it under its launcher's lock.
     waiting->push(item);
-    return find()->give_up_on_host(*waiting.get());
+    return find()->settle(*waiting.get());
   }
-  waiting->add_pending(-1);
+  find()->settle(*waiting.get());
   for (errand* next = &item; next != nullptr; next = waiting->pop()) next->run(*next);
 }
 
-/// For a task that the host will not run after all. Others may have counted on it.
-void scheduler::give_up_on_host(backlog& waiting) noexcept {
+/// For a task that is no longer pending. If it was the last, the backlog must not wait for its end.
+void scheduler::settle(backlog& waiting) noexcept {
   waiting.add_pending(-1);
   while (errand* stranded = waiting.pop_stranded()) pool_.push(*stranded);
 }
@@ -143,7 +143,7 @@ void scheduler::wait_until_all_finished() noexcept {
 }
 
 platform::nanos scheduler::before_sleep() noexcept {
-  if (last_start_error() == 0) return platform::forever;
+  if (last_start_error() == 0) return tuning::start_check;
   pool_.retry_start();
   return tuning::start_retry;
 }

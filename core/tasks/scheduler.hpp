@@ -58,7 +58,7 @@ class scheduler {
  private:
   bool submit(const executor_state& host, task& item) noexcept;
   static void run_submitted(void* submitted);
-  void give_up_on_host(backlog& waiting) noexcept;
+  void settle(backlog& waiting) noexcept;
 
   pool pool_{pool::purpose::tasks};
 

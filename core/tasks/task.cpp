@@ -183,31 +183,10 @@ void compute_and_observe(task& item, thread_state& self) noexcept {
   compute_outcome(item, self);
 }
 
-/// Marks the thread as running a task. Unless that is what the thread is for, it gets its ATen
-/// count back afterwards, by which it may have sized buffers.
-class task_scope {
- public:
-  task_scope(thread_state& self, const task& item) noexcept
-      : self_(self), outer_(std::exchange(self.task, &item)), aten_count_(self.aten_count) {}
-  task_scope(const task_scope&) = delete;
-  task_scope& operator=(const task_scope&) = delete;
-  ~task_scope() {
-    self_.task = outer_;
-    if (outer_ != nullptr || self_.at_work == nullptr || self_.depth != 0) {
-      self_.aten_count = aten_count_;
-    }
-  }
-
- private:
-  thread_state& self_;
-  const task* outer_;
-  int aten_count_;
-};
-
 /// Runs a task that this thread has claimed and owns.
 void execute(task& item) noexcept {
   thread_state& self = this_thread();
-  const task_scope in_task(self, item);
+  const scoped_value<const task*> in_task(self.task, &item);
   {
     const at_work_scope at_work(self);
     compute_and_observe(item, self);
@@ -247,6 +226,7 @@ bool block(task& item, platform::nanos timeout) noexcept {
 /// task keeps its antecedent alive, which makes the walk safe.
 void run_or_wait(task& wanted) noexcept {
   if (!is_inherited(wanted) && claim(wanted)) {
+    const aten_count_keeper keeper;
     task* oldest = &wanted;
     while (oldest->antecedent != nullptr && !is_inherited(*oldest->antecedent) &&
            claim(*oldest->antecedent)) {
@@ -283,7 +263,7 @@ task& make_listed_task(scheduler& tasks, const detail::task_ops& ops, void* sour
 
 void spend_listed_task(task& item, bool skip) noexcept {
   thread_state& self = this_thread();
-  const task_scope in_task(self, item);
+  const scoped_value<const task*> in_task(self.task, &item);
   const at_work_scope at_work(self);
   if (!skip) compute_and_observe(item, self);
   discard_inputs(item);

@@ -209,6 +209,17 @@ TEST(executors, tasks_that_a_full_queue_runs_inline_wait_for_the_hosts_threads) 
   EXPECT_EQ(ran, 10);
 }
 
+TEST(executors, a_task_that_a_full_queue_runs_inline_does_not_wait_for_a_running_one) {
+  host_pool pool(0);
+  const auto queue_one = [&](work_item item) { pool.submitted < 1 ? pool.submit(item) : item(); };
+  const scoped_executor borrowed({2, queue_one}, executor_use::tasks);
+  std::atomic<bool> second_ran{false};
+  launch([&] { EXPECT_TRUE(eventually([&] { return second_ran.load(); })); });
+  launch([&] { second_ran = true; });
+  pool.run_queued();
+  wait_for_tasks();
+}
+
 TEST(executors, one_that_runs_all_items_inline_never_runs_a_task_inside_the_call) {
   const scoped_executor borrowed({2, [](work_item item) { item(); }});
   const auto elsewhere = [caller = this_thread()] { EXPECT_NE(this_thread(), caller); };

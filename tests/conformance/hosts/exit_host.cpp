@@ -70,7 +70,19 @@ int main(int argc, char** argv) {
   }).join();
 
   parlane_test::exits_with_tasks_queued = std::string(parlane::backend_name()) == "tbb";
-  if (ending == "end_main_thread") pthread_exit(nullptr);
+  if (ending == "end_main_thread") {
+    // The main thread must be able to end before a task does, and before parlane's last use.
+    static std::atomic<bool> main_ended{false};
+    parlane::launch([] {
+      while (!main_ended) usleep(100);
+    });
+    std::thread([main_thread = pthread_self()] {
+      pthread_join(main_thread, nullptr);
+      main_ended = true;
+      use_parlane("right results after the main thread has ended");
+    }).detach();
+    pthread_exit(nullptr);
+  }
   if (ending == "exit_in_task") {
     parlane::set_num_interop_threads(2);
     pool_is_free = PARLANE_SINGLE_POOL == 0;
