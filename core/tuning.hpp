@@ -45,7 +45,7 @@ inline constexpr nanos batching_pause = 2 * microsecond;
 inline constexpr nanos start_retry = 100 * millisecond;
 inline constexpr nanos start_check = 1 * platform::second;
 /// How late a process may end whose main thread ended before its others.
-inline constexpr nanos longest_reaper_pause = 250 * millisecond;
+inline constexpr nanos longest_reaper_pause = 2 * platform::second;
 
 // Cutting.
 

@@ -56,17 +56,6 @@ __attribute__((constructor(101))) void prepare_process() noexcept {
 
 long process_id() noexcept { return getpid(); }
 
-int thread_count() noexcept {
-  std::FILE* file = open_to_read("/proc/self/status");
-  if (file == nullptr) return 0;
-  int count = 0;
-  for (char line[256]; count == 0 && std::fgets(line, sizeof line, file) != nullptr;) {
-    std::sscanf(line, "Threads: %d", &count);
-  }
-  std::fclose(file);
-  return count;
-}
-
 std::FILE* open_to_read(const char* path) noexcept {
   return std::fopen(path, PARLANE_LINUX ? "rbe" : "rb");
 }

@@ -16,9 +16,6 @@ inline std::uint32_t generation() noexcept {
 
 long process_id() noexcept;
 
-/// The threads of this process; 0 if the system does not tell.
-int thread_count() noexcept;
-
 /// Opens a binary file that programs started from this one do not inherit. Null on failure.
 std::FILE* open_to_read(const char* path) noexcept;
 

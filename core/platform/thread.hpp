@@ -45,6 +45,9 @@ void restore_signals_after_fork() noexcept;
 /// The calling thread's name, or "thread" where the system does not tell.
 std::string thread_name();
 
+/// For a thread that nobody will join. Its object may be started again once its `main` runs.
+inline void detach_this_thread() noexcept { pthread_detach(pthread_self()); }
+
 void yield() noexcept;
 void nap(nanos duration) noexcept;
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <parlane/settings.hpp>
-#include <parlane/tasks.hpp>
-#include <thread>
 
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
@@ -21,34 +19,33 @@ bool claim_reaping() noexcept {
   return main_ended.load() && workers.load() != 0 && !reaping.exchange(true);
 }
 
-void reap() {
+/// It cannot tell when the host's last thread has gone, since other runtimes have threads too. So
+/// it pauses ever longer, and a process that goes on seldom has to start its workers again.
+void reap(void* /*unused*/) noexcept {
+  platform::detach_this_thread();
+  static platform::nanos pause = platform::millisecond;
   do {
-    for (platform::nanos pause = platform::millisecond; workers.load() != 0;
-         pause = std::min(2 * pause, tuning::longest_reaper_pause)) {
+    while (workers.load() != 0) {
       platform::nap(pause);
-      // The other two are this thread and the main one, which the system still counts.
-      if (platform::thread_count() > workers.load() + 2) continue;
-      wait_for_tasks();
+      pause = std::min(2 * pause, tuning::longest_reaper_pause);
       release_threads();
     }
     reaping.store(false);
   } while (claim_reaping());
 }
 
-void reap_if_needed() noexcept {
-  if (!claim_reaping()) return;
-  try {
-    // Not a worker: it keeps its starter's signal mask, so the process can still be told to end.
-    std::thread(reap).detach();
-  } catch (...) {
-    reaping.store(false);
-  }
+/// Returns false if a reaper is needed and cannot start.
+bool reap_if_needed() noexcept {
+  static platform::thread reaper;
+  if (!claim_reaping() || reaper.start(&reap, nullptr, "parlane-end-", 0, 0) == 0) return true;
+  reaping.store(false);
+  return false;
 }
 
 __attribute__((constructor(101))) void watch_main_thread() noexcept {
   platform::on_main_thread_end([] {
     main_ended.store(true);
-    reap_if_needed();
+    if (!reap_if_needed()) release_threads();
   });
   platform::on_fork_child([] {
     workers.store(0);

@@ -1,5 +1,5 @@
 // Idle workers would keep a process alive after its last own thread has called pthread_exit(), and
-// deaf to signals. So once the main thread has ended, a thread watches for that and ends them.
+// deaf to signals. So once the main thread has ended, a thread ends them from time to time.
 #pragma once
 
 namespace parlane::core {

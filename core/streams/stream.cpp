@@ -39,7 +39,7 @@ void work_towards(event_state& wanted) {
     if (stream.runner != nullptr) {
       const std::uint32_t heard = stream.news.listen();
       lock.unlock();
-      stream.news.wait(heard);
+      stream.news.wait(heard, scheduler::find()->before_sleep());
     } else if (graph_lock::has_task(stream)) {
       lock.run_tasks(stream, [&](const task&) { return !goal.is_over(); });
     } else {

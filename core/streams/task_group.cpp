@@ -159,7 +159,7 @@ void help_or_sleep(cabinet& all, group& awaited, std::uint32_t heard) {
   }
   all.sleepers.fetch_add(1);
   awaited.has_sleeper.store(true);
-  news.sleep(heard);
+  news.sleep(heard, all.tasks.before_sleep());
   awaited.has_sleeper.store(false);
   all.sleepers.fetch_sub(1);
 }
