@@ -201,7 +201,7 @@ serve:
   running = running & ~bit_of(me);
 
 next_errand:
-  if_may_take(if_queued(goto pop, goto maybe_end), rouse_if_queued(); goto maybe_end);
+  if_may_take(if_queued(goto pop, goto empty_handed), goto empty_handed);
 pop:
 #ifdef WITHOUT_CONSUMER_LOCK
   item = outgoing;
@@ -212,14 +212,24 @@ pop:
   :: atomic { item == 0 -> item = incoming; incoming = 0 }
   :: item != 0
   fi;
+#ifdef RESIZE
+  if
+  :: item != 0 && me >= limit ->
+     atomic { consuming = false; outgoing = item; item = 0; goto empty_handed }
+  :: else
+  fi;
+#endif
   atomic {
     consuming = false;
     if
     :: item != 0 -> outgoing = item - lowest(item); item = lowest(item); goto serve
-    :: else -> goto maybe_end
+    :: else -> goto empty_handed
     fi
   }
-maybe_end:
+empty_handed:
+#ifdef RESIZE
+  if_may_take(skip, rouse_if_queued());
+#endif
 #ifdef RELEASE
   if
   :: atomic { asked_to_end[me] -> asked_to_end[me] = false }

@@ -26,6 +26,12 @@ class errand_queue {
 
   /// Null if there is nothing.
   errand* pop() noexcept {
+    return pop_if([] { return true; });
+  }
+
+  /// The same, and null unless `wanted()`, which is asked after the errand was pushed.
+  template <class Wanted>
+  errand* pop_if(Wanted wanted) noexcept {
     if (empty()) return nullptr;
     on_step(step::dequeue);
     const std::lock_guard<std::mutex> lock(consumers_);
@@ -36,6 +42,10 @@ class errand_queue {
       }
     }
     if (first == nullptr) return nullptr;
+    if (!wanted()) {
+      outgoing_.store(first);
+      return nullptr;
+    }
     outgoing_.store(first->next);
     pops_.store(pops() + 1, std::memory_order_relaxed);
     return first;

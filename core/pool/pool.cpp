@@ -213,14 +213,14 @@ void pool::serve(worker& self) noexcept {
 errand* pool::next_errand(worker& self) noexcept {
   for (bool waited = false;; waited = true) {
     if (may_take(self)) {
-      if (errand* item = queue_.pop()) {
+      // Asked again, or a worker could take an errand that was queued after the limit fell.
+      if (errand* item = queue_.pop_if([&] { return may_take(self); })) {
         self.in_stream = !waited;
         self.pops_seen = queue_.pops();
         return item;
       }
-    } else if (!queue_.empty()) {
-      rouse();
     }
+    if (!may_take(self) && !queue_.empty()) rouse();
     if (self.asked_to_end.load() && self.asked_to_end.exchange(false)) return nullptr;
     if (errand* item = idle(self)) return item;
   }

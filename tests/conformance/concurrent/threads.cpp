@@ -17,13 +17,16 @@ void meet(int count) {
 
 TEST(run_concurrent_threads, free_loop_threads_are_used) {
   if (allowed_cpus().size() < 2) GTEST_SKIP() << "needs two CPUs";
-  EXPECT_TRUE(eventually([] {
-    std::string name;
-    run_concurrent(2, [&](int i) {
-      if (i == 1) name = own_thread_name();
-    });
-    return !contains(name, "parlane-task");
-  }));
+  // In a fresh process, since a worker of oneTBB inherits the name of the thread that starts it.
+  in_child([] {
+    EXPECT_TRUE(eventually([] {
+      std::string name;
+      run_concurrent(2, [&](int i) {
+        if (i == 1) name = own_thread_name();
+      });
+      return !contains(name, "parlane-task");
+    }));
+  });
 }
 
 TEST(run_concurrent_threads, nothing_is_called_unless_all_threads_start) {
