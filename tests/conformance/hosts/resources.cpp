@@ -100,7 +100,7 @@ TEST(host_resources, tasks_make_do_with_the_threads_that_started) {
 }
 
 TEST(host_resources, a_waiter_starts_the_task_thread_that_could_not_be) {
-  if (!owns_task_threads()) GTEST_SKIP() << not_ours;
+  if (PARLANE_SINGLE_POOL) GTEST_SKIP() << "a single pool does not let tasks block on each other";
   for (const bool for_all : {false, true}) {
     in_child({"PARLANE_NUM_THREADS=2"}, [for_all] {
       latch first_began;
