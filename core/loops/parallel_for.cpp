@@ -48,11 +48,11 @@ std::uint64_t grain_or_one(index_t grain) noexcept {
   }
 
   const bool adaptive = grain == detail::no_grain && !fixed;
-  const division cuts =
-      fixed ? fixed_division(n, step, align, count) : balanced_division(n, step, align);
+  const std::uint64_t least = fixed ? step : aligned_grain(n, step, align);
+  const division cuts = fixed ? fixed_division(n, step, align, count) : balanced_division(n, least);
   work in_units{what.run, what.body, what.begin, what.end, cuts.unit};
-  stoppable_body in_grains{in_units, aligned_grain(n, step, align)};
-  if (stop != nullptr && !fixed && cuts.unit > in_grains.grain) {
+  stoppable_body in_grains{in_units, least};
+  if (stop != nullptr && !fixed && cuts.unit > least) {
     in_units.run = &detail::run_chunk<stoppable_body>;
     in_units.body = &in_grains;
   }
@@ -62,9 +62,8 @@ std::uint64_t grain_or_one(index_t grain) noexcept {
 
 /// Whether a loop without a grain may be cut anywhere, and nothing can stop it.
 bool is_unconstrained(const thread_state& self, const detail::loop_options* opts) noexcept {
-  return self.where.stop == nullptr &&
-         (opts == nullptr ||
-          (opts->schedule != schedule::fixed && opts->align == 1 && !opts->stop && !opts->poll));
+  return stop_scope(self, opts).innermost() == nullptr &&
+         (opts == nullptr || (opts->schedule != schedule::fixed && opts->align == 1));
 }
 
 [[gnu::always_inline]] inline void run_loop(index_t begin, index_t end, index_t grain,

@@ -56,10 +56,9 @@ constexpr std::uint64_t aligned_grain(std::uint64_t n, std::uint64_t grain,
   return align == 1 ? grain : product_up_to(grain / std::gcd(grain, align), align, n);
 }
 
-/// The units of the balanced schedule.
-constexpr division balanced_division(std::uint64_t n, std::uint64_t grain,
-                                     std::uint64_t align) noexcept {
-  return grouped_division(n, aligned_grain(n, grain, align), max_units);
+/// The units of the balanced schedule, for a grain from aligned_grain().
+constexpr division balanced_division(std::uint64_t n, std::uint64_t grain) noexcept {
+  return grouped_division(n, grain, max_units);
 }
 
 /// The leaf of a reduction without a grain: the largest power of two not above sqrt(n).

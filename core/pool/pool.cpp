@@ -83,13 +83,13 @@ pool::pool(purpose use) noexcept : purpose_(use), spinners_(spinners_for(use)) {
 
 void pool::set_limit(int workers) noexcept {
   limit_.store(workers);
-  if (!queue_.empty()) rouse();
+  rouse_if_queued();
 }
 
 void pool::raise_limit(int workers) noexcept {
   for (int seen = limit_.load(); seen < workers;) {
     if (!limit_.compare_exchange_weak(seen, workers)) continue;
-    if (!queue_.empty()) rouse();
+    rouse_if_queued();
     return;
   }
 }
@@ -202,7 +202,7 @@ void pool::serve(worker& self) noexcept {
   if (item == &busy) item = next_errand(self);
   for (; item != nullptr; item = next_errand(self)) {
     // Others may have counted on this worker for the queue.
-    if (!queue_.empty()) rouse();
+    rouse_if_queued();
     item->run(*item);
     platform::exit_if_forked_since(born);
   }
@@ -220,7 +220,7 @@ errand* pool::next_errand(worker& self) noexcept {
         return item;
       }
     }
-    if (!may_take(self) && !queue_.empty()) rouse();
+    if (!may_take(self)) rouse_if_queued();
     if (self.asked_to_end.load() && self.asked_to_end.exchange(false)) return nullptr;
     if (errand* item = idle(self)) return item;
   }
@@ -282,7 +282,7 @@ void pool::sleep(worker& self) noexcept {
   // Whoever brought news before the swap saw this worker spin, and woke nobody.
   seen = &asleep;
   if (has_news(self) && self.mailbox.compare_exchange_strong(seen, &spinning)) return;
-  if (!may_take(self) && !queue_.empty()) rouse();
+  if (!may_take(self)) rouse_if_queued();
   const bool may_doze = purpose_ == purpose::loops && self.index == 0;
   for (int dozes = may_doze ? tuning::dozes : 0;;) {
     const std::uint32_t alarm = self.alarm.load();
@@ -336,7 +336,7 @@ void pool::retire(worker& target) noexcept {
     alive_.fetch_sub(1);
     count_workers(-1);
   }
-  if (!queue_.empty()) rouse();
+  rouse_if_queued();
 }
 
 }  // namespace parlane::core

@@ -38,8 +38,8 @@ class pool {
   /// Queues `item` for the first free worker.
   void push(errand& item) noexcept;
 
-  /// For after a failed start, when errands may wait behind workers that are all blocked.
-  void retry_start() noexcept {
+  /// Makes sure that a worker will look at a queue that is not empty, unless all of them are busy.
+  void rouse_if_queued() noexcept {
     if (!queue_.empty()) rouse();
   }
 

@@ -76,26 +76,24 @@ std::uint32_t launch_destination(const task& item) noexcept {
 }
 
 bool scheduler::submit(const executor_state& host, task& item) noexcept {
-  // A share of its own, since `item` may have ended by the time the host returns.
-  const ref<backlog> waiting = host.backlog;
-  item.next = ref<backlog>(waiting).leak();
-  waiting->add_pending(1);
+  backlog& waiting = *host.backlog.get();
+  // The item's share, which run_submitted() takes over.
+  item.next = ref<backlog>::share(&waiting).leak();
+  waiting.add_pending(1);
   const scoped_value<bool> inside(submitting, true);
   if (host.submit({&run_submitted, &item})) return true;
-  ref<backlog>::adopt(waiting.get());
-  settle(*waiting.get());
+  ref<backlog>::adopt(&waiting);
+  settle(waiting);
   return false;
 }
 
 void scheduler::run_submitted(void* submitted) {
   auto& item = *static_cast<task*>(submitted);
   const auto waiting = ref<backlog>::adopt(static_cast<backlog*>(item.next));
-  if (submitting) {
-    // Running it here could enter it under its launcher's lock.
-    waiting->push(item);
-    return find()->settle(*waiting.get());
-  }
+  // Running it inside submit could enter it under its launcher's lock.
+  if (submitting) waiting->push(item);
   find()->settle(*waiting.get());
+  if (submitting) return;
   for (errand* next = &item; next != nullptr; next = waiting->pop()) next->run(*next);
 }
 
@@ -144,7 +142,8 @@ void scheduler::wait_until_all_finished() noexcept {
 
 platform::nanos scheduler::before_sleep() noexcept {
   if (last_start_error() == 0) return tuning::start_check;
-  pool_.retry_start();
+  // Errands may wait behind workers that are all blocked.
+  pool_.rouse_if_queued();
   return tuning::start_retry;
 }
 

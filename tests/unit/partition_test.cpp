@@ -42,7 +42,7 @@ TEST(partition, balanced_units_cover_the_range_and_respect_grain_and_alignment) 
     const std::uint64_t n = any_size(random);
     const std::uint64_t grain = any_size(random);
     const std::uint64_t align = i % 2 == 0 ? 1 : any_size(random);
-    const division cuts = balanced_division(n, grain, align);
+    const division cuts = balanced_division(n, aligned_grain(n, grain, align));
     ASSERT_TRUE(cuts.units == ceiling(n, cuts.unit) && cuts.units <= max_units)
         << n << " " << grain;
     ASSERT_TRUE(cuts.units == 1 || (cuts.unit % grain == 0 && cuts.unit % align == 0)) << n;

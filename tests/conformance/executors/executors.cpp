@@ -38,6 +38,11 @@ class host_pool {
     return {threads, [this](work_item item) { submit(item); }};
   }
 
+  /// Queues the first `room` items, and runs later ones inside submit.
+  executor with_room_for(int room) {
+    return {2, [this, room](work_item item) { submitted < room ? submit(item) : item(); }};
+  }
+
   parlane_executor as_c_executor(int threads) {
     const auto submit = [](void* self, void (*run)(void*), void* argument) {
       static_cast<host_pool*>(self)->submit({run, argument});
@@ -200,8 +205,7 @@ TEST(executors, a_refused_task_is_reported_and_a_late_one_can_be_waited_for) {
 
 TEST(executors, tasks_that_a_full_queue_runs_inline_wait_for_the_hosts_threads) {
   host_pool pool(0);
-  const auto queue_two = [&](work_item item) { pool.submitted < 2 ? pool.submit(item) : item(); };
-  const scoped_executor borrowed({2, queue_two}, executor_use::tasks);
+  const scoped_executor borrowed(pool.with_room_for(2), executor_use::tasks);
   std::atomic<int> ran{0};
   for (int i = 0; i < 10; ++i) launch([&] { ran += pool.runs_this_thread() ? 1 : 100; });
   EXPECT_EQ(ran, 0);
@@ -211,8 +215,7 @@ TEST(executors, tasks_that_a_full_queue_runs_inline_wait_for_the_hosts_threads) 
 
 TEST(executors, a_task_that_a_full_queue_runs_inline_does_not_wait_for_a_running_one) {
   host_pool pool(0);
-  const auto queue_one = [&](work_item item) { pool.submitted < 1 ? pool.submit(item) : item(); };
-  const scoped_executor borrowed({2, queue_one}, executor_use::tasks);
+  const scoped_executor borrowed(pool.with_room_for(1), executor_use::tasks);
   std::atomic<bool> second_ran{false};
   launch([&] { EXPECT_TRUE(eventually([&] { return second_ran.load(); })); });
   launch([&] { second_ran = true; });

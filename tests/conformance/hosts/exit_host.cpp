@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <atomic>
-
 #include <parlane/parlane.hpp>
 #include <string>
 #include <thread>
