@@ -10,10 +10,10 @@
 #include <string>
 
 #include "backends/backend.hpp"
-#include "core/loops/job.hpp"
+#include "core/platform/cpu.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
-#include "core/settings/parse.hpp"
+#include "core/state/parse.hpp"
 
 #define PARLANE_TEXT(x) #x
 #define PARLANE_NUMBER(x) PARLANE_TEXT(x)
@@ -55,25 +55,31 @@ void start_runtime() noexcept {
 void start_runtime() noexcept {}
 #endif
 
-void run_team(core::job& job, core::invitation to_loop) noexcept {
-  std::jmp_buf past_the_barrier;
-  if (setjmp(past_the_barrier) != 0) return;
+class team final : public core::thread_source {
+ public:
+  constexpr team() noexcept : thread_source(kind::team) {}
 
-    // The whole count even for a small loop, because libgomp replaces threads when the size
-    // changes. The team may be smaller than asked, and the homes of missing threads are then
-    // stolen.
-#pragma omp parallel num_threads(job.count()) firstprivate(to_loop)
-  {
-    const int seat = omp_get_thread_num();
-    if (seat != 0) {
-      to_loop.help(seat);
-    } else {
-      job.lead();
+  bool run_team(int size, member_fn member, void* argument) noexcept override {
+    if (team_busy.exchange(true)) return false;
+    open_region(size, member, argument);
+    team_busy.store(false, std::memory_order_release);  // Pairs with the exchange above.
+    return true;
+  }
+
+ private:
+  static void open_region(int size, member_fn member, void* argument) noexcept {
+    std::jmp_buf past_the_barrier;
+    if (setjmp(past_the_barrier) != 0) return;
+
+#pragma omp parallel num_threads(size) firstprivate(member, argument)
+    {
+      const int index = omp_get_thread_num();
+      member(argument, index);
       // A body forked. The child never uses the runtime again, so it can leave the region open.
-      if (forked()) std::longjmp(past_the_barrier, 1);
+      if (index == 0 && forked()) std::longjmp(past_the_barrier, 1);
     }
   }
-}
+} callers_team;
 
 }  // namespace
 
@@ -88,19 +94,13 @@ description describe() noexcept {
   return {version, std::max(omp_get_num_procs(), platform::usable_cpus()), nullptr};
 }
 
-void lend(core::job& job) noexcept {
-  if (!forked()) start_runtime();
-  if (job.count() == 1 || forked() || omp_in_parallel() != 0 || team_busy.load() ||
-      team_busy.exchange(true)) {
-    job.open(1);
-    return job.lead();
-  }
-  run_team(job, job.open(job.count()));
-  team_busy.store(false, std::memory_order_release);  // Pairs with the exchange above.
+core::loan borrow(int count) noexcept {
+  if (forked()) return {};
+  start_runtime();
+  if (omp_in_parallel() != 0) return {};
+  if (team_busy.load()) return {nullptr, 1, true};
+  // The whole count even for a small loop, because libgomp replaces threads when the size changes.
+  return {&callers_team, count};
 }
-
-bool post(core::errand& /*task*/, int /*count*/) noexcept { return false; }
-
-void release_threads() noexcept {}
 
 }  // namespace parlane::backend

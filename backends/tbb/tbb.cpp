@@ -10,30 +10,30 @@
 #include <memory>
 
 #include "backends/backend.hpp"
-#include "core/loops/job.hpp"
+#include "core/platform/cpu.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
 
 namespace parlane::backend {
 namespace {
 
-/// Never destroyed, since errands may be queued in it at any time up to exit.
+/// Never destroyed, since items may be queued in it at any time up to exit.
 struct arena {
   tbb::task_arena slots;
   int workers;
-  /// The one that this has outgrown, which may still hold errands.
+  /// The one that this has outgrown, which may still hold items.
   arena* smaller;
 };
 
 std::atomic<arena*> largest{nullptr};
-alignas(platform::cache_line) std::atomic<int> unstarted_errands{0};
+alignas(platform::cache_line) std::atomic<int> unstarted_items{0};
 
 /// In a child, oneTBB still counts on its parent's workers.
 bool forked() noexcept { return platform::generation() != 0; }
 
 /// The caller and the workers that the host allows. Enqueuing would start a worker even at 1.
-int seats_for(int count) noexcept {
-  if (count == 1 || forked()) return 1;
+int threads_for(int count) noexcept {
+  if (forked()) return 1;
   const std::size_t limit =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
   return static_cast<int>(std::clamp<std::size_t>(limit, 1, static_cast<std::size_t>(count)));
@@ -50,36 +50,35 @@ tbb::task_arena& arena_for(int workers) {
 }
 
 /// An enqueued task has the arena's context, so the host's cancellations do not reach it.
-bool enqueue(core::errand& item, int seats) noexcept {
-  // enqueue() can throw after it has queued the task, so whoever clears this owns the errand.
-  using claim = std::atomic<core::errand*>;
+bool enqueue(core::work_item& item, int workers) noexcept {
+  // enqueue() can throw after it has queued the task, so whoever clears this owns the item.
+  using claim = std::atomic<core::work_item*>;
   std::shared_ptr<claim> unclaimed;
-  unstarted_errands.fetch_add(1);
+  unstarted_items.fetch_add(1);
   try {
     unclaimed = std::allocate_shared<claim>(tbb::tbb_allocator<claim>(), &item);
-    arena_for(seats - 1).enqueue([unclaimed] {
-      if (core::errand* own = unclaimed->exchange(nullptr)) {
-        unstarted_errands.fetch_sub(1);
-        own->run(*own);
+    arena_for(workers).enqueue([unclaimed] {
+      if (core::work_item* own = unclaimed->exchange(nullptr)) {
+        unstarted_items.fetch_sub(1);
+        own->run();
       }
     });
     return true;
   } catch (...) {
     if (unclaimed && unclaimed->exchange(nullptr) == nullptr) return true;
-    unstarted_errands.fetch_sub(1);
+    unstarted_items.fetch_sub(1);
     return false;
   }
 }
 
-bool summon(core::errand& ticket, int /*seat*/, int seats) noexcept {
-  return enqueue(ticket, seats);
-}
+class workers final : public core::thread_source {
+ public:
+  constexpr workers() noexcept : thread_source(kind::borrowed, &unstarted_items) {}
 
-bool wants_thread_back(platform::nanos stayed) noexcept {
-  return stayed > core::tuning::longest_loan || unstarted_errands.load() != 0;
-}
-
-constexpr core::lender lender{&summon, &wants_thread_back};
+  bool send(core::work_item& item, request wanted) noexcept override {
+    return enqueue(item, wanted.threads);
+  }
+} arena_workers;
 
 }  // namespace
 
@@ -90,13 +89,9 @@ description describe() noexcept {
           forked() ? "loops are serial after fork" : nullptr};
 }
 
-void lend(core::job& job) noexcept { job.run(seats_for(job.count()), lender); }
-
-bool post(core::errand& task, int count) noexcept {
-  const int seats = seats_for(count);
-  return seats > 1 && enqueue(task, seats);
+core::loan borrow(int count) noexcept {
+  const int threads = threads_for(count);
+  return {threads > 1 ? &arena_workers : nullptr, threads};
 }
-
-void release_threads() noexcept {}
 
 }  // namespace parlane::backend

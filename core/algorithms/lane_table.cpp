@@ -1,7 +1,7 @@
 #include <parlane/per_lane.hpp>
 #include <parlane/settings.hpp>
 
-#include "core/settings/parse.hpp"
+#include "core/state/parse.hpp"
 
 namespace parlane {
 inline namespace v1 {

@@ -1,11 +1,11 @@
-#include "core/settings/settings.hpp"
+#include "core/state/settings.hpp"
 
 #include <algorithm>
 #include <parlane/settings.hpp>
 #include <parlane/tasks.hpp>
 
 #include "core/c_api/status.hpp"
-#include "core/thread_state.hpp"
+#include "core/state/thread_state.hpp"
 
 using namespace parlane;
 

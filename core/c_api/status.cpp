@@ -68,6 +68,8 @@ int report_exception() noexcept {
 }
 
 void throw_callback_failure(int status, const char* callback) {
+  // Passed on from a nested call, it is that call's answer to a stop, and hides no real error.
+  if (status == PARLANE_CANCELLED) throw cancelled();
   throw callback_failure(status, callback);
 }
 

@@ -3,13 +3,17 @@
 
 #include <parlane/stop.hpp>
 
-#include "core/loops/stop_scope.hpp"
-#include "core/settings/settings.hpp"
+#include "core/state/settings.hpp"
+#include "core/state/stop_scope.hpp"
 
 namespace parlane::core {
 
 inline int count_for(const thread_state& self, const detail::loop_options* opts) noexcept {
   return opts != nullptr && opts->threads != 0 ? opts->threads : count_of(self);
+}
+
+inline bool chooses_count(const thread_state& self, const detail::loop_options* opts) noexcept {
+  return self.where.count_was_chosen || (opts != nullptr && opts->threads != 0);
 }
 
 /// What the loop's cost is remembered by, when `function` runs its chunks.
@@ -25,8 +29,12 @@ inline const char* name_of(const detail::loop_options* opts) noexcept {
 
 /// Calls `work` on the caller at lane 0, as the whole of a loop.
 template <class Work>
-void run_inline(thread_state& self, int count, bool in_region, stop_scope* stop, Work work) {
-  const scoped_value<position> inside(self.where, self.where.inside(count, in_region, stop));
+void run_inline(thread_state& self, int count, const detail::loop_options* opts, stop_scope* stop,
+                Work work) {
+  const scoped_value<position> inside(self.where);
+  self.where.lanes = {0, count};
+  self.where.count_was_chosen = chooses_count(self, opts);
+  self.where.stop = stop;
   if (stop != nullptr && stop->requested(self)) throw cancelled();
   work();
 }

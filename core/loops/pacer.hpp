@@ -4,79 +4,109 @@
 #include <cstdint>
 
 #include "core/loops/partition.hpp"
-#include "core/platform/clock.hpp"
-#include "core/tuning.hpp"
+#include "core/sync/tuning.hpp"
 
 namespace parlane::core {
 
 enum class pace : std::uint8_t {
-  /// Chunks of one size, for a loop too short to pay for reading the clock.
-  steady,
-  /// Each chunk twice the one before, for a loop that the caller will probably run alone.
-  doubling,
-  /// From one unit up, as fast as the clock shows that items are light.
+  /// Growing by count, for a loop too short to pay for reading the clock.
+  untimed,
+  /// Growing as fast as the clock shows that items are light.
   timed,
   /// The same, but always short.
   stoppable,
+};
+
+/// The units in a lane's first chunk, and the most in any.
+struct chunk_sizes {
+  std::uint64_t first;
+  std::uint64_t largest;
 };
 
 /// Decides how much one lane claims at a time. What it has claimed nobody can take over, so large
 /// claims risk swallowing the heavy items, and small ones cost calls.
 class pacer {
  public:
-  /// `size` is the first size, or the largest if the pace is timed.
-  pacer(pace kind, std::uint32_t size) noexcept
-      : kind_(kind), largest_(size), size_(is_timed() ? 1 : size) {}
+  pacer(pace kind, chunk_sizes sizes, std::uint64_t smallest = 1) noexcept
+      : kind_(kind),
+        largest_(sizes.largest),
+        size_(std::max(sizes.first, smallest)),
+        smallest_(smallest) {}
 
-  /// Where the next chunk of `left`, which is not empty, ends.
-  [[nodiscard]] std::uint32_t cut(span left) const noexcept {
+  /// Takes the next chunk off the front of `left`, which is not empty.
+  span claim(span& left) const noexcept {
     // Timed chunks halve towards the end, so that the lanes finish together.
-    const std::uint32_t size =
+    const std::uint64_t size =
         is_timed() ? std::min(size_, std::max(left.size() / 2, smallest_)) : size_;
-    if (left.size() <= size + size / 3) return left.last;
-    return tidy(left.first + size, size / 4);
+    const bool takes_all = left.size() <= size || left.size() - size <= size / 3;
+    const std::uint64_t cut = takes_all ? left.last : tidy(left.first + size, size / 4);
+    return {std::exchange(left.first, cut), cut};
   }
 
-  /// Before the first chunk of a new span, whose items may be heavier.
-  void slow_down() noexcept {
-    if (is_timed()) size_ = smallest_;
-  }
+  void start_clock() noexcept { last_ = platform::now(); }
 
-  void start_clock() noexcept {
-    if (is_timed()) last_ = platform::now();
-  }
-
-  void finished(std::uint32_t units) noexcept {
-    if (kind_ == pace::doubling) size_ = std::min(2 * size_, max_units);
+  /// Before a chunk: the time since the last one went on a check for a stop, and not on items.
+  void checked() noexcept {
     if (!is_timed()) return;
-
     const platform::nanos now = platform::now();
-    const platform::nanos took = std::max<platform::nanos>(now - last_, 1);
-    last_ = now;
+    check_time_ = now - std::exchange(last_, now);
+  }
+
+  void finished(std::uint64_t units) noexcept {
+    if (!is_timed()) {
+      size_ = product_up_to(size_, 4, largest_);
+      return;
+    }
+    const platform::nanos now = platform::now();
+    const platform::nanos took = std::max<platform::nanos>(now - std::exchange(last_, now), 1);
     spent_ += took;
     // An aim that grows with the time spent bounds the number of calls, whatever each one costs.
-    platform::nanos aim = std::max(4 * tuning::shortest_timed_chunk, spent_ / 4);
-    aim = std::min(aim, kind_ == pace::stoppable ? tuning::stoppable_chunk : platform::second);
+    platform::nanos aim = std::max(16 * tuning::worth_a_chunk, spent_ / 4);
+    if (kind_ == pace::stoppable) aim = std::min(aim, tuning::stoppable_chunk);
+    aim = std::max(aim, check_time_);
 
-    const std::uint32_t growth = kind_ == pace::stoppable ? 2 : 8;
-    const platform::nanos limit = std::min(growth * std::max(units, size_), largest_);
-    size_ = static_cast<std::uint32_t>(std::clamp<platform::nanos>(units * aim / took, 1, limit));
-    smallest_ = static_cast<std::uint32_t>(
-        std::clamp<platform::nanos>(units * tuning::shortest_timed_chunk / took, 1, size_));
+    const auto units_in = [&](platform::nanos time, std::uint64_t limit) {
+      const std::uint64_t scaled =
+          product_up_to(units, static_cast<std::uint64_t>(time), UINT64_MAX);
+      return std::clamp<std::uint64_t>(scaled / static_cast<std::uint64_t>(took), 1, limit);
+    };
+    const std::uint64_t growth = kind_ == pace::stoppable ? 2 : 8;
+    size_ = units_in(aim, product_up_to(std::max(units, size_), growth, largest_));
+    smallest_ = units_in(4 * tuning::worth_a_chunk, size_);
   }
 
-  /// The time in chunks so far; 0 unless the pace is timed.
+  /// Does not count the time that `wait()` takes.
+  template <class Wait>
+  void leave_out(Wait wait) noexcept {
+    last_ -= platform::now();
+    wait();
+    last_ += platform::now();
+  }
+
+  /// The fewest units that were worth a chunk, when it last knew.
+  [[nodiscard]] std::uint64_t smallest() const noexcept { return smallest_; }
+
+  /// After the last chunk.
+  void stop_clock() noexcept {
+    if (is_timed()) return;
+    const platform::nanos start = std::exchange(last_, platform::now());
+    spent_ = last_ - start;
+  }
+
+  /// The time in chunks so far, and when the last one ended. Untimed, they need stop_clock().
   [[nodiscard]] platform::nanos spent() const noexcept { return spent_; }
+  [[nodiscard]] platform::nanos last_time() const noexcept { return last_; }
 
  private:
-  [[nodiscard]] bool is_timed() const noexcept { return kind_ >= pace::timed; }
+  [[nodiscard]] bool is_timed() const noexcept { return kind_ != pace::untimed; }
 
   pace kind_;
-  std::uint32_t largest_;
-  std::uint32_t size_;
-  std::uint32_t smallest_ = 1;
+  std::uint64_t largest_;
+  std::uint64_t size_;
+  std::uint64_t smallest_;
   platform::nanos last_ = 0;
   platform::nanos spent_ = 0;
+  platform::nanos check_time_ = 0;
 };
 
 }  // namespace parlane::core

@@ -3,10 +3,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/loops/job.hpp"
-#include "core/loops/loop_settings.hpp"
-#include "core/loops/stoppable_body.hpp"
-#include "core/trace/observers.hpp"
+#include "core/loops/slices.hpp"
+#include "core/state/observers.hpp"
 
 namespace parlane::core {
 namespace {
@@ -15,49 +13,41 @@ std::uint64_t grain_or_one(index_t grain) noexcept {
   return grain == detail::no_grain ? 1 : static_cast<std::uint64_t>(grain);
 }
 
-/// Runs a loop that has been cheap so far, and returns how many items it ran. A first part comes
-/// before the look at the clock, so that a loop that has turned heavy is still mostly shared.
-[[gnu::always_inline]] inline std::uint64_t run_untimed(thread_state& self, int count, cost& entry,
-                                                        const work& what) {
-  const std::uint64_t n = detail::length(what.begin, what.end);
-  const std::uint64_t head = n >= 32 ? std::max<std::uint64_t>(n / 128, 1) * 16 : 1;
-  const index_t middle = detail::advance(what.begin, head);
-  const scoped_value<detail::lane_state> lanes(self.where.lanes, {0, count});
-  const scoped_value<bool> in_region(self.where.in_region, true);
-  what.run(what.body, what.begin, middle);
-  // A nested loop may have given the entry to another site, which affects only how often this is
-  // timed.
-  if (!self.costs.may_go_untimed(entry)) return head;
-  what.run(what.body, middle, what.end);
-  return n;
+/// Runs a loop that has been cheap so far. If it turns out not to be, the rest is shared.
+[[gnu::always_inline]] inline void run_in_slices(thread_state& self, int count, cost& past,
+                                                 site where, const work& what,
+                                                 const detail::loop_options* opts) {
+  const slicing_scope inside(self, count, opts);
+  slice_watch watch(self, past);
+  const std::uint64_t even = divide_up(what.length, tuning::slices);
+  const std::uint64_t slice = tidy(even + even / 2, even);
+  std::uint64_t done = 0;
+  do {
+    const std::uint64_t next = what.length - done > slice ? done + slice : what.length;
+    what.run(what.body, detail::advance(what.begin, done), detail::advance(what.begin, next));
+    done = next;
+  } while (done != what.length && !watch.is_overdue());
+  if (done != what.length) watch.share_rest(what.from(done), count, where);
+  watch.learn(where);
 }
 
-/// Runs what is left of a loop. Not inlined, so that cheap loops do not pay for its frame.
-[[gnu::noinline]] void run_planned(thread_state& self, int count, site where, const work& what,
+/// Not inlined, so that cheap loops do not pay for its frame.
+[[gnu::noinline]] void run_planned(thread_state& self, int count, site where, work what,
                                    index_t grain, const detail::loop_options* opts) {
   const bool fixed = opts != nullptr && opts->schedule == schedule::fixed;
   const auto align = static_cast<std::uint64_t>(opts != nullptr ? opts->align : 1);
   stop_scope own_stop(self, opts);
   stop_scope* stop = own_stop.innermost();
 
-  const std::uint64_t n = detail::length(what.begin, what.end);
+  const std::uint64_t n = what.length;
   const std::uint64_t step = grain_or_one(grain);
   if (n <= step || (count == 1 && (fixed || stop == nullptr))) {
-    return run_inline(self, count, self.where.in_region, stop,
-                      [&] { what.run(what.body, what.begin, what.end); });
+    return run_inline(self, count, opts, stop,
+                      [&] { what.run(what.body, what.begin, what.bound(n)); });
   }
-
+  what.unit = fixed ? fixed_division(n, step, align, count).unit : aligned_grain(n, step, align);
   const bool adaptive = grain == detail::no_grain && !fixed;
-  const std::uint64_t least = fixed ? step : aligned_grain(n, step, align);
-  const division cuts = fixed ? fixed_division(n, step, align, count) : balanced_division(n, least);
-  work in_units{what.run, what.body, what.begin, what.end, cuts.unit};
-  stoppable_body in_grains{in_units, least};
-  if (stop != nullptr && !fixed && cuts.unit > least) {
-    in_units.run = &detail::run_chunk<stoppable_body>;
-    in_units.body = &in_grains;
-  }
-  const loop_spec spec{in_units, cuts.units, count, fixed, adaptive, stop, where};
-  job(self, spec).execute();
+  run_shared(self, {what, count, chooses_count(self, opts), fixed, adaptive, stop, where});
 }
 
 /// Whether a loop without a grain may be cut anywhere, and nothing can stop it.
@@ -72,16 +62,13 @@ bool is_unconstrained(const thread_state& self, const detail::loop_options* opts
                                             std::uintptr_t identity) {
   thread_state& self = this_thread();
   const int count = count_for(self, opts);
-  const std::uint64_t n = detail::length(begin, end);
-  const site where(identity, n);
-  if (grain == detail::no_grain && n > 2 && count > 1 && is_unconstrained(self, opts)) {
-    cost* known = self.costs.find(where);
-    if (known != nullptr && known->cheap) {
-      begin = detail::advance(begin, run_untimed(self, count, *known, {run, body, begin, end, 1}));
-      if (begin == end) return;
-    }
+  const work what{run, body, begin, detail::length(begin, end), 1};
+  const site where(identity, what.length);
+  if (grain == detail::no_grain && what.length > 2 && count > 1 && is_unconstrained(self, opts)) {
+    cost* past = self.costs.find(where);
+    if (is_cheap(past)) return run_in_slices(self, count, *past, where, what, opts);
   }
-  run_planned(self, count, where, {run, body, begin, end, 1}, grain, opts);
+  run_planned(self, count, where, what, grain, opts);
 }
 
 /// Stands in for the body of a loop that is observed, so that other loops pay nothing per chunk.

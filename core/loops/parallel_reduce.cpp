@@ -2,9 +2,10 @@
 // chunk, and climbs from each: of two siblings, whoever finishes second combines them.
 #include <parlane/detail/reduction.hpp>
 
-#include "core/loops/job.hpp"
-#include "core/loops/loop_settings.hpp"
-#include "core/trace/observers.hpp"
+#include "core/loops/slices.hpp"
+#include "core/platform/process.hpp"
+#include "core/state/observers.hpp"
+#include "core/sync/scratch.hpp"
 
 namespace parlane::core {
 namespace {
@@ -21,7 +22,7 @@ static_assert(sizeof(cell_header) == scratch::header);
 class reducer {
  public:
   reducer(const detail::reduce_ops& ops, void* user, void* result, index_t begin, index_t end,
-          std::uint64_t leaf, int count, bool stoppable) noexcept
+          std::uint64_t leaf, bool stoppable) noexcept
       : ops_(ops),
         user_(user),
         result_(result),
@@ -30,39 +31,56 @@ class reducer {
         leaf_(leaf),
         stoppable_(stoppable),
         offset_(std::max<std::size_t>(ops.align, 16)),
-        stride_(offset_ + divide_up(ops.size, offset_) * offset_) {
-    // Fewer units when partials are large, to bound the memory that a board keeps.
-    const std::size_t per_lane = std::clamp<std::size_t>((std::size_t{64} << 10) / stride_, 4, 128);
-    cuts_ = grouped_division(detail::length(begin, end), leaf,
-                             static_cast<std::uint32_t>(per_lane) * static_cast<unsigned>(count));
+        stride_(offset_ + divide_up(ops.size, offset_) * offset_) {}
+
+  [[nodiscard]] std::size_t cell_size() const noexcept { return stride_; }
+
+  /// Cuts the tree into at most `most` units, and returns their number.
+  std::uint64_t divide(std::uint64_t most) noexcept {
+    cuts_ = grouped_division(detail::length(begin_, end_), leaf_, most);
+    return cuts_.units;
   }
 
-  [[nodiscard]] work as_work() noexcept { return {&run_chunk, this, begin_, end_, cuts_.unit}; }
-  [[nodiscard]] std::uint32_t units() const noexcept { return cuts_.units; }
-  void use(scratch& memory) { cells_ = memory.cells(cuts_.units, stride_, ops_.align); }
+  /// Calls `evaluate(work)`, which runs all the units, with a cell for each in `memory`.
+  template <class Evaluate>
+  void run(scratch& memory, Evaluate evaluate) {
+    cells_ = memory.cells();
+    const std::uint32_t born = platform::generation();
+    try {
+      evaluate(work{&run_chunk, this, begin_, detail::length(begin_, end_), cuts_.unit});
+    } catch (...) {
+      // A fork may have caught other threads halfway through a partial.
+      born == platform::generation() ? clear(true) : memory.discard();
+      throw;
+    }
+    clear(false);
+  }
 
+  /// Runs one unit on the caller, while no other thread is in the tree.
+  void run_unit(std::uint64_t unit) { reduce({unit, unit + 1}); }
+
+ private:
   /// After the loop. The result stays constructed unless it failed.
   void clear(bool failed) noexcept {
     if (!failed) header(0).constructed = false;
-    for (std::uint32_t unit = 0; failed && unit < cuts_.units; ++unit) {
+    for (std::uint64_t unit = 0; failed && unit < cuts_.units; ++unit) {
       if (header(unit).constructed) destroy(unit);
       header(unit).half_done.store(false);
     }
   }
 
- private:
   static void run_chunk(void* self, index_t from, index_t to) {
     auto& tree = *static_cast<reducer*>(self);
     const std::uint64_t unit = tree.cuts_.unit;
-    tree.reduce({static_cast<std::uint32_t>(detail::length(tree.begin_, from) / unit),
-                 static_cast<std::uint32_t>(divide_up(detail::length(tree.begin_, to), unit))});
+    tree.reduce({detail::length(tree.begin_, from) / unit,
+                 divide_up(detail::length(tree.begin_, to), unit)});
   }
 
   void reduce(span chunk) {
     while (chunk.first < chunk.last) {
       // At the end of the range a subtree may be cut short.
-      const std::uint32_t room = chunk.last == cuts_.units ? 2 * chunk.size() - 1 : chunk.size();
-      std::uint32_t width = 1U << (platform::bit_width(room) - 1);
+      const std::uint64_t room = chunk.last == cuts_.units ? 2 * chunk.size() - 1 : chunk.size();
+      std::uint64_t width = std::uint64_t{1} << (platform::bit_width(room) - 1);
       while (chunk.first % width != 0) width /= 2;
       ops_.subtree(user_, bound(chunk.first), bound(chunk.first + width), leaf_, stoppable_,
                    partial(chunk.first));
@@ -72,10 +90,10 @@ class reducer {
     }
   }
 
-  void climb(std::uint32_t unit, std::uint32_t width) {
+  void climb(std::uint64_t unit, std::uint64_t width) {
     for (; width < cuts_.units; width *= 2) {
-      const std::uint32_t left = unit & ~(2 * width - 1);
-      const std::uint32_t right = left + width;
+      const std::uint64_t left = unit & ~(2 * width - 1);
+      const std::uint64_t right = left + width;
       unit = left;
       if (right >= cuts_.units) continue;
       std::atomic<bool>& half_done = header(right).half_done;
@@ -86,20 +104,20 @@ class reducer {
     }
   }
 
-  void destroy(std::uint32_t unit) noexcept {
+  void destroy(std::uint64_t unit) noexcept {
     ops_.destroy(partial(unit));
     header(unit).constructed = false;
   }
 
-  [[nodiscard]] index_t bound(std::uint32_t unit) const noexcept {
+  [[nodiscard]] index_t bound(std::uint64_t unit) const noexcept {
     return unit >= cuts_.units ? end_ : detail::advance(begin_, unit * cuts_.unit);
   }
 
-  [[nodiscard]] cell_header& header(std::uint32_t unit) const noexcept {
+  [[nodiscard]] cell_header& header(std::uint64_t unit) const noexcept {
     return *reinterpret_cast<cell_header*>(cells_ + unit * stride_);
   }
 
-  [[nodiscard]] void* partial(std::uint32_t unit) const noexcept {
+  [[nodiscard]] void* partial(std::uint64_t unit) const noexcept {
     return unit == 0 ? result_ : cells_ + unit * stride_ + offset_;
   }
 
@@ -126,31 +144,36 @@ void run_tree(index_t begin, index_t end, index_t grain, const detail::reduce_op
   const std::uint64_t n = detail::length(begin, end);
   const bool adaptive = grain == detail::no_grain;
   const std::uint64_t leaf = adaptive ? default_leaf(n) : static_cast<std::uint64_t>(grain);
-  const auto whole = [&] { ops.subtree(user, begin, end, leaf, false, result); };
   if (n <= leaf || (count == 1 && stop == nullptr)) {
-    return run_inline(self, count, self.where.in_region, stop, whole);
+    return run_inline(self, count, opts, stop,
+                      [&] { ops.subtree(user, begin, end, leaf, false, result); });
   }
 
   const site where(identity, n);
-  if (adaptive && stop == nullptr && n > 2) {
-    cost* known = self.costs.find(where);
-    if (known != nullptr && known->cheap && self.costs.may_go_untimed(*known)) {
-      return run_inline(self, count, true, nullptr, whole);
+  cost* past = self.costs.find(where);
+  const bool in_slices = adaptive && stop == nullptr && n > 2 && is_cheap(past);
+  reducer tree(ops, user, result, begin, end, leaf, stop != nullptr);
+  // Fewer units when partials are large, and when many such loops may be running at once.
+  constexpr std::size_t bytes_per_lane = 64 << 10;
+  const std::uint64_t per_lane = std::clamp<std::size_t>(bytes_per_lane / tree.cell_size(), 4, 128);
+  const std::uint64_t units = tree.divide(in_slices                    ? tuning::slices
+                                          : self.where.loop != nullptr ? 2 * per_lane + 4 * count
+                                                                       : per_lane * count);
+  scratch memory(number_of(self), units, tree.cell_size(), ops.align, (count + 1) * bytes_per_lane);
+  tree.run(memory, [&](const work& what) {
+    if (!in_slices) {
+      return run_shared(self,
+                        {what, count, chooses_count(self, opts), false, adaptive, stop, where});
     }
-  }
-
-  reducer tree(ops, user, result, begin, end, leaf, count, stop != nullptr);
-  const loop_spec spec{tree.as_work(), tree.units(), count, false, adaptive, stop, where};
-  job loop(self, spec);
-  tree.use(loop.workspace());
-  try {
-    loop.execute();
-  } catch (...) {
-    // A fork may have caught other threads halfway through a partial.
-    if (!loop.is_orphaned()) tree.clear(true);
-    throw;
-  }
-  tree.clear(false);
+    const slicing_scope inside(self, count, opts);
+    slice_watch watch(self, *past);
+    std::uint64_t done = 0;
+    do {
+      tree.run_unit(done++);
+    } while (done != units && !watch.is_overdue());
+    if (done != units) watch.share_rest(what.from(done), count, where);
+    watch.learn(where);
+  });
 }
 
 /// Stands in for a reduction that is observed. Its chunks are the subtrees that lanes evaluate.

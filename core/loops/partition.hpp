@@ -9,13 +9,10 @@
 
 namespace parlane::core {
 
-/// Lanes claim and steal whole units. A loop has at most this many.
-inline constexpr std::uint32_t max_units = 1U << 24;
-
-/// `units` units of `unit` items each; the last may be shorter.
+/// `units` units of `unit` items each; the last may be shorter. Lanes claim and steal whole units.
 struct division {
   std::uint64_t unit;
-  std::uint32_t units;
+  std::uint64_t units;
 };
 
 /// For `n` of at least 1.
@@ -24,7 +21,7 @@ constexpr std::uint64_t divide_up(std::uint64_t n, std::uint64_t by) noexcept {
 }
 
 constexpr division divide(std::uint64_t n, std::uint64_t unit) noexcept {
-  return {std::min(unit, n), static_cast<std::uint32_t>(divide_up(n, unit))};
+  return {std::min(unit, n), divide_up(n, unit)};
 }
 
 /// `a * b`, or `limit` if that is less.
@@ -43,9 +40,9 @@ constexpr division fixed_division(std::uint64_t n, std::uint64_t grain, std::uin
 
 /// At most `most` units, each a power of two of grains, so that they are subtrees of a reduction.
 constexpr division grouped_division(std::uint64_t n, std::uint64_t grain,
-                                    std::uint32_t most) noexcept {
+                                    std::uint64_t most) noexcept {
   const std::uint64_t grains = divide_up(n, grain);
-  if (grains <= most) return {std::min(grain, n), static_cast<std::uint32_t>(grains)};
+  if (grains <= most) return {std::min(grain, n), grains};
   const int shift = platform::bit_width((grains - 1) / most);
   return divide(n, product_up_to(grain, std::uint64_t{1} << shift, n));
 }
@@ -56,11 +53,6 @@ constexpr std::uint64_t aligned_grain(std::uint64_t n, std::uint64_t grain,
   return align == 1 ? grain : product_up_to(grain / std::gcd(grain, align), align, n);
 }
 
-/// The units of the balanced schedule, for a grain from aligned_grain().
-constexpr division balanced_division(std::uint64_t n, std::uint64_t grain) noexcept {
-  return grouped_division(n, grain, max_units);
-}
-
 /// The leaf of a reduction without a grain: the largest power of two not above sqrt(n).
 constexpr std::uint64_t default_leaf(std::uint64_t n) noexcept {
   return std::uint64_t{1} << ((platform::bit_width(n) - 1) / 2);
@@ -68,58 +60,57 @@ constexpr std::uint64_t default_leaf(std::uint64_t n) noexcept {
 
 /// Rounds `cut` down by less than `slack`, to a multiple of up to 64. Chunks of cheap items then
 /// start on vector and cache-line boundaries.
-constexpr std::uint32_t tidy(std::uint32_t cut, std::uint32_t slack) noexcept {
+constexpr std::uint64_t tidy(std::uint64_t cut, std::uint64_t slack) noexcept {
   if (slack < 2) return cut;
-  return cut & ~((1U << std::min(platform::bit_width(slack) - 1, 6)) - 1);
+  return cut & -(std::uint64_t{1} << std::min(platform::bit_width(slack) - 1, 6));
 }
 
 /// The units [first, last).
 struct span {
-  std::uint32_t first = 0;
-  std::uint32_t last = 0;
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
 
-  [[nodiscard]] constexpr std::uint32_t size() const noexcept { return last - first; }
+  [[nodiscard]] constexpr std::uint64_t size() const noexcept { return last - first; }
   [[nodiscard]] constexpr bool empty() const noexcept { return first == last; }
 };
 
-/// The first `homes` seats each start on a home. The caller's is [0, split), and the others share
-/// the rest evenly. None is empty.
-struct home_layout {
-  std::uint32_t units;
-  std::uint32_t split;
-  int homes;
+/// The most steps by which the caller's home can be larger than the others, and the size of one.
+inline constexpr int most_lead = 15;
+constexpr std::uint64_t lead_step(std::uint64_t units, int homes) noexcept {
+  return std::max<std::uint64_t>(units / (32 * static_cast<std::uint64_t>(homes)), 1);
+}
 
-  [[nodiscard]] constexpr std::uint32_t start_of(int home) const noexcept {
-    if (home <= 1) return home == 1 ? split : 0;
-    if (home >= homes) return units;
-    const std::uint64_t shared = units - split;
-    const auto others = static_cast<std::uint64_t>(homes - 1);
-    const std::uint64_t offset = shared * static_cast<std::uint64_t>(home - 1) / others;
-    return tidy(split + static_cast<std::uint32_t>(offset),
-                static_cast<std::uint32_t>(shared / others / 64));
+/// The first `homes` lanes each start on a home, and none is empty. There are at least that many
+/// units. The caller's home is first, and is `lead` steps longer if there is room.
+constexpr span home_of(int lane, std::uint64_t units, int homes, int lead) noexcept {
+  if (homes == 1) return {0, units};
+  const auto count = static_cast<std::uint64_t>(homes);
+  const std::uint64_t extra =
+      lead == 0 ? 0 : std::min(lead * lead_step(units, homes), units - count);
+  const std::uint64_t share = (units - extra) / count;
+  const std::uint64_t longer = (units - extra) % count;
+  const auto start = [&](std::uint64_t home) {
+    return home == 0 ? 0 : tidy(extra + home * share + std::min(home, longer), share / 64);
+  };
+  const auto index = static_cast<std::uint64_t>(lane);
+  return {start(index), index + 1 == count ? units : start(index + 1)};
+}
+
+/// Lanes form a tree, down which they are woken and up which they report. A lane's parent is its
+/// number without its last base-4 digit that is not 0, so a subtree is a run of neighbours.
+constexpr int parent_of(int lane) noexcept {
+  return lane & ~(3 << (platform::lowest_bit(static_cast<unsigned>(lane)) & ~1));
+}
+
+/// Calls `visit` for each child of `lane` below `end`, those with the largest subtrees first.
+template <class Visit>
+constexpr void for_each_child(int lane, int end, Visit visit) {
+  const int above = lane == 0 ? platform::bit_width(static_cast<unsigned>(end - 1) | 1) + 1
+                              : platform::lowest_bit(static_cast<unsigned>(lane));
+  for (int step = 1 << (above & ~1) >> 2; step != 0; step >>= 2) {
+    for (int digit = 1; digit <= 3 && lane + digit * step < end; ++digit)
+      visit(lane + digit * step);
   }
-
-  [[nodiscard]] constexpr span home(int index) const noexcept {
-    return {start_of(index), start_of(index + 1)};
-  }
-
-  [[nodiscard]] constexpr int home_of(std::uint32_t unit) const noexcept {
-    int low = 0;
-    for (int high = homes; high - low > 1;) {
-      const int middle = (low + high) / 2;
-      (start_of(middle) <= unit ? low : high) = middle;
-    }
-    return low;
-  }
-};
-
-/// Shares the units from `done` on, which number at least `homes`. The caller gets `lead` more.
-constexpr home_layout lay_out_homes(std::uint32_t units, std::uint32_t done, int homes,
-                                    std::uint32_t lead) noexcept {
-  if (homes == 1) return {units, units, 1};
-  const auto share = static_cast<std::uint32_t>(divide_up(units - done, homes));
-  const std::uint32_t split = tidy(done + share + lead, share / 64);
-  return {units, std::min(split, units - static_cast<std::uint32_t>(homes - 1)), homes};
 }
 
 }  // namespace parlane::core

@@ -7,123 +7,100 @@ namespace {
 
 using platform::nanos;
 
+/// In how many chunks a lane claims its share while nothing is known of it, or it is uneven.
+constexpr std::uint64_t many_chunks = 64;
+
 /// `time * whole / part`, for a time that may be huge or, after a jump of the clock, negative.
-nanos extrapolate(nanos time, std::uint32_t part, std::uint32_t whole) noexcept {
-  const nanos bounded = std::clamp<nanos>(time, 0, UINT32_MAX);
-  return part == whole ? bounded : bounded * whole / part;
+nanos extrapolate(nanos time, std::uint64_t part, std::uint64_t whole) noexcept {
+  const auto bounded = static_cast<std::uint64_t>(std::clamp<nanos>(time, 0, UINT32_MAX));
+  return static_cast<nanos>(part == whole ? bounded
+                                          : product_up_to(bounded, whole, INT64_MAX) / part);
 }
 
-/// Near sqrt(work / lanes / chunk_scale).
-std::uint32_t chunks_per_lane(nanos work, int lanes) noexcept {
-  std::uint32_t chunks = tuning::fewest_chunks;
-  while (chunks < tuning::most_chunks && tuning::chunk_scale * 2 * chunks * chunks * lanes < work) {
-    chunks *= 2;
-  }
-  return chunks;
+/// In coarse steps, since data and threads move whenever the number changes.
+int homes_for(nanos work, int most) noexcept {
+  const auto worth = static_cast<std::uint64_t>(work / tuning::worth_a_lane);
+  if (worth >= static_cast<std::uint64_t>(most)) return most;
+  const int shift = std::max(platform::bit_width(worth | 1) - 2, 0);
+  return std::max(static_cast<int>(worth >> shift << shift), 1);
 }
 
-/// The units by which one step of lead grows the caller's home.
-std::uint32_t lead_step(std::uint32_t units, int homes) noexcept {
-  return std::max(units / (32 * static_cast<std::uint32_t>(homes)), 1U);
-}
-
-}  // namespace
-
-bool planner::run_probe() {
-  const work& what = spec_.what;
-  const nanos start = platform::now();
-  const std::uint32_t fraction = std::max(spec_.units / 16, 1U);
-  for (std::uint32_t size = history_.cheap ? fraction : 1; probed_units_ < spec_.units;) {
-    const index_t from = detail::advance(what.begin, probed_units_ * what.unit);
-    probed_units_ = std::min(probed_units_ + size, spec_.units);
-    const bool last = probed_units_ == spec_.units;
-    what.run(what.body, from,
-             last ? what.end : detail::advance(what.begin, probed_units_ * what.unit));
-    probed_time_ = platform::now() - start;
-    if (probed_time_ > tuning::probe_budget && !last) return false;
-    size = history_.cheap ? spec_.units : std::min(8 * size, fraction);
-  }
-
-  cost& entry = costs_.add(spec_.where);
-  const bool slow = probed_time_ > tuning::worth_sharing;
-  const bool doubtful = slow && probed_time_ <= tuning::probe_budget && entry.doubts < 2;
-  entry.doubts = doubtful ? entry.doubts + 1 : 0;
-  entry.cheap = !slow;
-  entry.work = 0;
-  entry.observe(spec_.where, probed_time_);
-  return true;
-}
-
-nanos planner::expected_work() const noexcept {
-  if (probed_units_ != 0) {
-    return extrapolate(probed_time_, probed_units_, spec_.units - probed_units_);
-  }
-  return history_.key != 0 ? history_.work_at(spec_.where) : -1;
-}
-
-plan planner::make_plan(int seats, int cpus, bool one_home) const noexcept {
-  const std::uint32_t units = spec_.units - probed_units_;
-  const nanos work = expected_work();
-  const bool known = work >= 0;
-
-  plan how{};
-  how.seats = seats;
-  how.wanted = static_cast<int>(std::min(static_cast<std::uint32_t>(seats), units));
-  how.tiny = how.wanted > 1 && (known ? work < tuning::worth_sharing : spec_.adaptive);
-  const int lanes = std::min(how.wanted, cpus);
-  const int homes = how.tiny || one_home ? 1 : lanes;
-
-  std::uint32_t lead = 0;
-  std::uint32_t chunks = known ? chunks_per_lane(work, lanes) : tuning::most_chunks / 4;
-  if (spec_.fixed) {
-    how.kind = pace::steady;
-    chunks = units;
-  } else if (spec_.stop != nullptr) {
-    how.kind = pace::stoppable;
-    chunks = tuning::most_chunks;
-  } else if (seats == 1) {
-    how.kind = pace::steady;
-    chunks = 1;
-  } else if (!known || work >= tuning::worth_timing * lanes) {
-    how.kind = pace::timed;
-  } else if (how.tiny) {
-    how.kind = pace::doubling;
-  } else {
-    how.kind = pace::steady;
-    lead = history_.lead * lead_step(units, homes);
-  }
-  how.layout = lay_out_homes(spec_.units, probed_units_, homes, lead);
-  // With its lead, the caller's home still takes that many claims.
-  const std::uint32_t share = units / static_cast<std::uint32_t>(how.wanted) + lead;
-  how.chunk = std::max(share / chunks, 1U);
-  return how;
-}
-
-void planner::learn(const plan& how, const observation& seen) noexcept {
-  const nanos work = extrapolate(seen.time, seen.units, spec_.units - probed_units_);
-  cost& entry = costs_.add(spec_.where);
-  entry.observe(spec_.where, probed_time_ + std::max(work, seen.overall));
-  entry.doubts = 0;
-  entry.cheap = entry.work < tuning::worth_sharing && probed_units_ + seen.units == spec_.units;
-  if (how.kind == pace::steady && how.layout.homes > 1 && !spec_.fixed && seen.waited >= 0) {
-    adjust_lead(entry, how.layout.homes, seen.waited);
-  }
+/// The square root weighs the cost of a claim against the imbalance that the last chunk leaves.
+/// Where some items are known to be far heavier than others, imbalance is the greater risk.
+std::uint64_t chunks_for(nanos work_per_lane, bool uneven) noexcept {
+  const auto worth = static_cast<std::uint64_t>(work_per_lane / tuning::worth_a_chunk);
+  std::uint64_t chunks = 2;
+  while (4 * chunks * chunks < worth) chunks *= 2;
+  return uneven ? std::max(chunks, std::min(worth, many_chunks)) : chunks;
 }
 
 /// Helpers start later than the caller, and their reports take time to arrive. The caller's home
 /// grows until that is made up for. It moves on lasting evidence only, since data moves with it.
-void planner::adjust_lead(cost& entry, int homes, nanos waited) const noexcept {
+void adjust_lead(cost& entry, std::uint64_t units, int homes, nanos waited) noexcept {
   constexpr int votes_needed = 32;
-  constexpr int most_steps = 16;
-  const nanos step = extrapolate(entry.work, spec_.units, lead_step(spec_.units, homes));
+  const nanos step = extrapolate(entry.work, units, lead_step(units, homes));
   if (waited == 0) --entry.lead_votes;
   if (waited > 2 * step) ++entry.lead_votes;
   if (std::abs(entry.lead_votes) < votes_needed) return;
 
-  const bool may_grow = entry.lead < most_steps && entry.lead * step < tuning::longest_lead;
+  const bool may_grow = entry.lead < most_lead && (entry.lead + 1) * step < 4 * tuning::hand_off;
   if (entry.lead_votes > 0 && may_grow) ++entry.lead;
   if (entry.lead_votes < 0 && entry.lead > 0) --entry.lead;
   entry.lead_votes = 0;
+}
+
+}  // namespace
+
+plan make_plan(const loop_spec& spec, const cost& past, int threads, int cpus) noexcept {
+  const std::uint64_t units = spec.what.units();
+  const bool known = past.key != 0;
+  const nanos work = known ? past.work_at(spec.where) : 0;
+  const int most = static_cast<int>(std::min<std::uint64_t>(std::min(threads, cpus), units));
+
+  plan how{};
+  how.homes = spec.quiet ? 1 : known ? homes_for(work, most) : spec.adaptive ? 1 : most;
+  how.uneven = past.uneven != 0;
+  // One home may be shared after all.
+  const int sharers = known ? std::max(how.homes, 2) : most;
+  const nanos per_lane = work / sharers;
+  const bool is_timed = !known || spec.quiet || how.uneven || per_lane >= tuning::worth_timing;
+  how.kind = spec.fixed             ? pace::untimed
+             : spec.stop != nullptr ? pace::stoppable
+             : is_timed             ? pace::timed
+                                    : pace::untimed;
+  if (spec.fixed) {
+    how.sizes = {1, 1};
+    return how;
+  }
+
+  if (how.kind == pace::untimed && how.homes > 1) how.lead = past.lead;
+  const std::uint64_t chunks =
+      known && how.kind != pace::stoppable ? chunks_for(per_lane, how.uneven) : many_chunks;
+  const std::uint64_t share = units / sharers + how.lead * lead_step(units, how.homes);
+  how.sizes.largest = std::max<std::uint64_t>(share / chunks, 1);
+  // Small enough to leave something for every thread, should the first chunk block.
+  how.sizes.first = how.kind != pace::untimed ? 1
+                    : threads <= sharers
+                        ? how.sizes.largest
+                        : std::clamp<std::uint64_t>(units / 2 / threads, 1, how.sizes.largest);
+  return how;
+}
+
+void learn(cost& entry, const loop_spec& spec, const plan& how, const observation& seen) noexcept {
+  entry.observe(spec.where, seen.busy);
+  ++entry.calls;
+  if (how.homes == 1) {
+    entry.uneven = static_cast<std::uint8_t>(entry.uneven << 1);
+    return;
+  }
+  // A heavy stretch anywhere moves the mean away from the caller's share.
+  const nanos own = extrapolate(seen.own_time, seen.own_units, spec.what.units()) / how.homes;
+  const nanos mean = seen.busy / how.homes;
+  const bool uneven = std::abs(own - mean) > 2 * tuning::patience + mean / 8;
+  entry.uneven = static_cast<std::uint8_t>(entry.uneven << 1 | (uneven ? 1 : 0));
+  if (how.kind == pace::untimed && !spec.fixed && seen.waited >= 0) {
+    adjust_lead(entry, spec.what.units(), how.homes, seen.waited);
+  }
 }
 
 }  // namespace parlane::core

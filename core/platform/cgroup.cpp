@@ -4,13 +4,10 @@
 #include <charconv>
 #include <climits>
 #include <cstdint>
-#include <cstdio>
-#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include "core/platform/process.hpp"
 #include "core/platform/target.hpp"
 
 namespace parlane::platform {
@@ -96,22 +93,6 @@ words path_below(std::string_view group, std::string_view mount_root) {
 }
 
 }  // namespace
-
-file_reader files_below(std::string root) {
-  return [root = std::move(root)](const std::string& path) {
-    std::string text;
-    const auto close = [](std::FILE* file) { std::fclose(file); };
-    const std::unique_ptr<std::FILE, decltype(close)> file(open_to_read((root + path).c_str()),
-                                                           close);
-    char block[4096];
-    while (file) {
-      const std::size_t size = std::fread(block, 1, sizeof block, file.get());
-      if (size == 0) break;
-      text.append(block, size);
-    }
-    return text;
-  };
-}
 
 int cgroup_cpu_quota(const file_reader& read) {
   const std::string memberships = read("/proc/self/cgroup");

@@ -1,15 +1,8 @@
 #pragma once
 
-#include <functional>
-#include <string>
+#include "core/platform/files.hpp"
 
 namespace parlane::platform {
-
-/// Gives a file's text, or nothing if it cannot be read.
-using file_reader = std::function<std::string(const std::string& path)>;
-
-/// Reads the files of the system below `root`, which is empty for the real one.
-file_reader files_below(std::string root);
 
 /// The tightest CPU quota on this process's cgroup and its ancestors, v1 or v2, rounded up to whole
 /// CPUs. 0 if there is none. Text that makes no sense counts as no quota.

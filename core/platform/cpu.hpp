@@ -23,7 +23,7 @@ inline void prefetch(const void* address) noexcept { __builtin_prefetch(address)
 
 /// Starts to take a line from other cores, so that several such transfers overlap.
 inline void prefetch_for_write(const void* address) noexcept {
-#if PARLANE_X86_64
+#if PARLANE_X86_64 && !defined(__PRFCHW__)
   asm volatile("prefetchw %0" : : "m"(*static_cast<const char*>(address)));
 #else
   __builtin_prefetch(address, 1);
@@ -32,6 +32,9 @@ inline void prefetch_for_write(const void* address) noexcept {
 
 /// The number of bits needed to write `value`, which is not 0.
 constexpr int bit_width(std::uint64_t value) noexcept { return 64 - __builtin_clzll(value); }
+
+/// The position of the lowest bit of `value`, which is not 0.
+constexpr int lowest_bit(std::uint64_t value) noexcept { return __builtin_ctzll(value); }
 
 constexpr int bit_count(std::uint32_t value) noexcept { return __builtin_popcount(value); }
 

@@ -38,6 +38,34 @@ std::size_t default_stack_size(const pthread_attr_t& attributes) noexcept {
   return std::max<std::size_t>(systems, std::size_t{8} << 20);
 }
 
+struct stack_bounds {
+  std::uintptr_t low;
+  std::uintptr_t high;
+};
+
+stack_bounds find_own_stack() noexcept {
+#if defined(__linux__)
+  void* low = nullptr;
+  std::size_t size = 1;
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  return {reinterpret_cast<std::uintptr_t>(low), reinterpret_cast<std::uintptr_t>(low) + size};
+#elif defined(__APPLE__)
+  const auto high = reinterpret_cast<std::uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
+  return {high - pthread_get_stacksize_np(pthread_self()), high};
+#elif PARLANE_WINDOWS
+  MEMORY_BASIC_INFORMATION pages{};
+  VirtualQuery(&pages, &pages, sizeof pages);
+  return {reinterpret_cast<std::uintptr_t>(pages.AllocationBase),
+          reinterpret_cast<std::uintptr_t>(pages.BaseAddress) + pages.RegionSize};
+#else
+  return {0, 1};
+#endif
+}
+
 }  // namespace
 
 int thread::start(void (*main)(void*), void* argument, const char* prefix, int index,
@@ -141,6 +169,32 @@ int usable_cpus() noexcept {
   return std::max(static_cast<int>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)), 1);
 #endif
   return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+}
+
+std::vector<int> usable_cpu_numbers() {
+  std::vector<int> numbers;
+#if PARLANE_CPU_MASKS
+  cpu_mask mask;
+  const int end = mask.read() ? static_cast<int>(8 * sizeof mask.sets) : 0;
+  for (int cpu = 0; cpu < end; ++cpu) {
+    if (CPU_ISSET_S(cpu, sizeof mask.sets, mask.sets)) numbers.push_back(cpu);
+  }
+#endif
+  return numbers;
+}
+
+int current_cpu() noexcept {
+#if PARLANE_CPU_MASKS
+  return sched_getcpu();
+#else
+  return -1;
+#endif
+}
+
+bool is_on_own_stack(std::uintptr_t low, std::uintptr_t high) noexcept {
+  thread_local stack_bounds own{0, 0};
+  if (own.high == 0) own = find_own_stack();
+  return own.low <= low && high <= own.high;
 }
 
 }  // namespace parlane::platform

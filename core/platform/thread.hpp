@@ -3,7 +3,9 @@
 #include <pthread.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "core/platform/clock.hpp"
 #include "core/platform/target.hpp"
@@ -53,5 +55,13 @@ void nap(nanos duration) noexcept;
 
 /// The CPUs that the process's main thread may run on; at least 1.
 int usable_cpus() noexcept;
+/// Their numbers, in order; none where the system does not tell. Throws std::bad_alloc.
+std::vector<int> usable_cpu_numbers();
+/// The number of the CPU that runs the calling thread; negative where the system does not tell.
+int current_cpu() noexcept;
+
+/// Whether the addresses from `low` to `high` lie on the calling thread's own stack, and not on a
+/// fiber's. False where the system does not tell.
+bool is_on_own_stack(std::uintptr_t low, std::uintptr_t high) noexcept;
 
 }  // namespace parlane::platform

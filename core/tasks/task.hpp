@@ -1,3 +1,4 @@
+// A task: making, running and freeing it. Futures, groups and streams say when it runs.
 #pragma once
 
 #include <atomic>
@@ -5,19 +6,41 @@
 #include <exception>
 #include <parlane/detail/task.hpp>
 
-#include "core/context/context.hpp"
-#include "core/executors/executors.hpp"
 #include "core/platform/fp_state.hpp"
-#include "core/pool/errand.hpp"
+#include "core/scheduler/job.hpp"
+#include "core/state/context.hpp"
+#include "core/threads/executors.hpp"
 
 namespace parlane {
+namespace core {
+
+using detail::task;
+
+/// What the list of a group or a stream holds.
+struct entry : links<entry> {
+  explicit entry(bool task_follows) noexcept : is_task(task_follows) {}
+  const bool is_task;
+};
+
+/// A group or a stream.
+class task_owner {
+ public:
+  /// Runs one of its tasks, which the calling thread has claimed, and keeps account of it.
+  virtual void perform(task& item) noexcept = 0;
+
+ protected:
+  ~task_owner() = default;
+};
+
+}  // namespace core
+
 inline namespace v1 {
 
 /// The head of a task's one allocation. The payload follows it, and then the captured context.
 ///
-/// A task has two owners: its handle (a future, or the task that continues it) and the queue. It is
-/// run by whichever claims it first, and freed when both have let go.
-struct detail::task : core::errand {
+/// It has up to two owners: whoever waits for it (a future, the task that continues it, a group or
+/// a stream) and a queue. It is run by whichever claims it first, and freed when both have let go.
+struct detail::task final : core::work_item, core::entry {
   enum : std::uint32_t {
     claimed = 1U << 0,
     done = 1U << 1,
@@ -25,9 +48,35 @@ struct detail::task : core::errand {
     dropped = 1U << 2,
     /// Whoever sets the later of this and `done` queues the continuation.
     continued = 1U << 3,
-    has_sleeper = 1U << 4,
+    /// The error of a stream's task has been rethrown.
+    error_was_seen = 1U << 4,
     one_owner = 1U << 8,
   };
+
+  task() noexcept : entry(true) {}
+
+  /// What a queue does with its share: runs the task, unless a waiter has.
+  void run() noexcept override;
+
+  /// Returns true to the one thread that is to run it.
+  bool claim() noexcept;
+  void share() noexcept { state.fetch_add(one_owner); }
+  void release() noexcept;
+  /// Made before a fork, so no thread of this process will run it.
+  [[nodiscard]] bool is_inherited() const noexcept { return born != platform::generation(); }
+  [[nodiscard]] void* payload() noexcept;
+
+  std::uint8_t contexts = 0;
+  bool made_during_exit = false;
+  bool has_owner = false;
+  /// Written like `error`.
+  bool has_result = false;
+  /// 0 unless the allocation is over-aligned. Freeing must not read `ops`, whose plugin may be
+  /// gone.
+  std::uint8_t align_log2 = 0;
+  bool is_recycled = false;
+  /// Where the census has counted it.
+  std::uint8_t shard = 0;
 
   std::atomic<std::uint32_t> state{0};
   /// The generation of the process that made it.
@@ -35,8 +84,11 @@ struct detail::task : core::errand {
   const task_ops* ops = nullptr;
   /// Written by the thread that claimed the task, before `done`. Collecting it leaves null.
   std::exception_ptr error;
-  /// A handle, held until this task has run.
-  task* antecedent = nullptr;
+  union {
+    /// Without an owner: a handle, held until this task has run.
+    task* antecedent = nullptr;
+    core::task_owner* owner;
+  };
   /// Written before `continued`. Stands for the queue's ownership until it is queued.
   task* continuation = nullptr;
 
@@ -45,45 +97,45 @@ struct detail::task : core::errand {
   core::ref<executor_choice> executors;
   platform::fp_mode fp_mode{};
   std::uint16_t count = 0;
-  std::uint8_t contexts = 0;
 
-  bool made_during_exit = false;
-  /// Written like `error`.
-  bool has_result = false;
-  /// 0 unless the allocation is over-aligned. Freeing must not read `ops`, whose plugin may be
-  /// gone.
-  std::uint8_t align_log2 = 0;
-  bool is_small = false;
-  /// For a listed task, its launch_destination() when it was made.
-  std::uint32_t destination = 0;
+  /// While it is in the lane where it was queued: that lane's index + 1, and its batch there.
+  std::atomic<std::uint16_t> queued_in{0};
+  std::uint32_t batch = 0;
+  /// The failures that hold its error.
+  std::atomic<std::uint32_t> failures{0};
 };
 
 }  // namespace v1
 
 namespace core {
 
-using detail::task;
+struct group;
 
-/// The errand of every task: runs it, unless a waiter has.
-void run_queued(errand& item) noexcept;
+/// On the stack of a thread that runs a task.
+struct task_frame {
+  const task& item;
+  const task_frame* outer;
+  /// Null unless it is a group's task.
+  group* in_group;
+  /// The parent of the scopes that are the task's local variables.
+  const scope* helped;
+};
 
-class scheduler;
+/// Captures the calling thread's state in a task that is neither queued nor counted. Throws
+/// std::bad_alloc, or what the callable's constructor or a context's hook throws.
+task& make_task(const detail::task_ops& ops, void* source, const char* name, std::uint32_t state,
+                task_owner* owner);
+/// Runs a claimed task unless `skip`, and destroys its callable. What it threw is left in `error`.
+void spend(task& item, bool skip, group* in_group = nullptr,
+           const scope* helped = nullptr) noexcept;
+/// For a task that has been spent, and that no other thread owns.
+void free_task(task& item) noexcept;
 
-// Groups and streams keep their tasks in lists of their own, and need no claims or owners.
-
-/// Captures the calling thread's state in a task that is neither queued nor counted. Throws as
-/// launch() does.
-task& make_listed_task(scheduler& tasks, const detail::task_ops& ops, void* source,
-                       const char* name);
-/// Runs it unless `skip`, and destroys its callable. What it threw is left in `error`.
-void spend_listed_task(task& item, bool skip) noexcept;
-void free_listed_task(task& item) noexcept;
+/// Runs a claimed task that has no owner, and tells its future. Defined with the futures.
+void fulfil(task& item) noexcept;
 
 /// Throws what a forked child gets for work from before the fork.
 [[noreturn]] void refuse_inherited();
-
-/// Hands an exception that nobody collected to the user's handler.
-void report_unhandled(const std::exception_ptr& error) noexcept;
 
 }  // namespace core
 }  // namespace parlane

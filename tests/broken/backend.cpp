@@ -7,8 +7,6 @@
 #include <thread>
 #include <vector>
 
-#include "core/loops/job.hpp"
-
 namespace parlane::backend {
 namespace {
 
@@ -17,32 +15,42 @@ bool has_fault(std::string_view fault) {
   return chosen != nullptr && chosen == fault;
 }
 
+class faulty_team final : public core::thread_source {
+ public:
+  constexpr faulty_team() noexcept : thread_source(kind::team) {}
+
+  bool run_team(int size, member_fn member, void* argument) noexcept override {
+    std::vector<std::thread> helpers;
+    for (int index = 1; index < size; ++index) helpers.emplace_back(member, argument, index);
+    if (has_fault("leads_elsewhere")) {
+      std::thread(member, argument, 0).join();
+    } else if (!has_fault("returns_early")) {
+      member(argument, 0);
+    }
+    for (std::thread& helper : helpers) helper.join();
+    return true;
+  }
+} team;
+
+class inline_source final : public core::thread_source {
+ public:
+  constexpr inline_source() noexcept : thread_source(kind::borrowed) {}
+
+  bool send(core::work_item& item, request /*wanted*/) noexcept override {
+    item.run();
+    return true;
+  }
+} no_threads;
+
 }  // namespace
 
 const char* const name = "broken";
 
 description describe() noexcept { return {"a test", 2, nullptr}; }
 
-void lend(core::job& job) noexcept {
-  const core::invitation to_loop = job.open(job.count());
-  std::vector<std::thread> helpers;
-  for (int seat = 1; seat < job.count(); ++seat) {
-    helpers.emplace_back([to_loop, seat] { to_loop.help(seat); });
-  }
-  if (has_fault("leads_elsewhere")) {
-    std::thread([&job] { job.lead(); }).join();
-  } else if (!has_fault("returns_early")) {
-    job.lead();
-  }
-  for (std::thread& helper : helpers) helper.join();
+core::loan borrow(int count) noexcept {
+  if (has_fault("posts_inline")) return {&no_threads, count};
+  return {&team, count};
 }
-
-bool post(core::errand& task, int /*count*/) noexcept {
-  if (!has_fault("posts_inline")) return false;
-  task.run(task);
-  return true;
-}
-
-void release_threads() noexcept {}
 
 }  // namespace parlane::backend

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/platform/cgroup.hpp"
-#include "core/settings/launcher.hpp"
-#include "core/settings/parse.hpp"
+#include "core/state/launcher.hpp"
+#include "core/state/parse.hpp"
 
 namespace {
 
@@ -43,7 +43,8 @@ void check_launcher(std::string_view text) {
     require(*tasks >= 1 && parse_tasks_on_node(text, node / 2).has_value());
     require(parse_tasks_on_node(longer, node + 3) == tasks);
   }
-  require(parse_cpu_list(text).value_or(1) >= 1);
+  const auto cpus = parlane::platform::parse_cpu_list(text);
+  require(!cpus || !cpus->empty());
 }
 
 /// Form feeds divide the input into the memberships, the mounts, and the limit files in turn.

@@ -18,7 +18,7 @@
 #include <thread>
 #include <vector>
 
-#include "core/steps.hpp"
+#include "core/sync/steps.hpp"
 
 namespace {
 
@@ -262,7 +262,9 @@ void run_round(unsigned round) {
 
 }  // namespace
 
-void parlane::core::on_step(step /*kind*/) noexcept {
+bool parlane::core::delivers(wake /*site*/) noexcept { return true; }
+
+void parlane::core::on_step() noexcept {
   // Relaxed, so that the injection itself orders nothing and hides no race.
   const unsigned odds = yield_odds.load(std::memory_order_relaxed);
   thread_local unsigned state = seed;

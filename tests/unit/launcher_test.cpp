@@ -1,4 +1,4 @@
-#include "core/settings/launcher.hpp"
+#include "core/state/launcher.hpp"
 
 #include <gtest/gtest.h>
 
@@ -27,9 +27,10 @@ TEST(slurm_list, refuses_a_missing_node_and_bad_text) {
   }
 }
 
-TEST(cpu_list, counts_ranges_and_single_cpus) {
-  EXPECT_EQ(parse_cpu_list("0\n"), 1);
-  EXPECT_EQ(parse_cpu_list("0-3,8,10-11\n"), 7);
+TEST(cpu_list, has_ranges_and_single_cpus) {
+  using platform::parse_cpu_list;
+  EXPECT_EQ(parse_cpu_list("0\n"), std::vector<int>{0});
+  EXPECT_EQ(parse_cpu_list("0-3,8,10-11\n"), (std::vector<int>{0, 1, 2, 3, 8, 10, 11}));
   for (const char* text : {"", "\n", "3-1", "-1", "0-", "0,", "0 1", "0-2147483647"}) {
     EXPECT_FALSE(parse_cpu_list(text)) << text;
   }

@@ -1,4 +1,4 @@
-#include "core/settings/parse.hpp"
+#include "core/state/parse.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,6 +4,7 @@
 
 #include <parlane/detail/reduction.hpp>
 #include <random>
+#include <vector>
 
 #include "core/loops/pacer.hpp"
 
@@ -42,28 +43,42 @@ TEST(partition, balanced_units_cover_the_range_and_respect_grain_and_alignment) 
     const std::uint64_t n = any_size(random);
     const std::uint64_t grain = any_size(random);
     const std::uint64_t align = i % 2 == 0 ? 1 : any_size(random);
-    const division cuts = balanced_division(n, aligned_grain(n, grain, align));
-    ASSERT_TRUE(cuts.units == ceiling(n, cuts.unit) && cuts.units <= max_units)
-        << n << " " << grain;
+    const division cuts = divide(n, aligned_grain(n, grain, align));
+    ASSERT_TRUE(cuts.units == ceiling(n, cuts.unit)) << n << " " << grain;
     ASSERT_TRUE(cuts.units == 1 || (cuts.unit % grain == 0 && cuts.unit % align == 0)) << n;
-    ASSERT_TRUE(align != 1 || cuts.unit <= grain || cuts.units > max_units / 2) << "too coarse";
+    ASSERT_TRUE(align != 1 || cuts.unit <= grain) << "too coarse";
   }
 }
 
 TEST(partition, homes_are_never_empty_and_cover_the_units) {
   std::mt19937_64 random(3);
   for (int i = 0; i < 20000; ++i) {
-    const auto units = static_cast<std::uint32_t>(any_size(random) % max_units + 1);
-    const auto done = static_cast<std::uint32_t>(i % 2 == 0 ? 0 : random() % units);
-    const int homes = static_cast<int>(random() % std::min(units - done, 130U)) + 1;
-    const home_layout layout = lay_out_homes(units, done, homes, random() % 3 * (random() % units));
-    ASSERT_GT(layout.split, done);
-    ASSERT_EQ(layout.start_of(homes), units);
-    for (int index = 0; index < homes; ++index) {
-      const span home = layout.home(index);
-      ASSERT_LT(home.first, home.last) << units << " " << done << " " << homes;
-      ASSERT_EQ(layout.home_of(home.first), index);
-      ASSERT_EQ(layout.home_of(home.last - 1), index);
+    const std::uint64_t units = any_size(random);
+    const int homes = static_cast<int>(random() % std::min<std::uint64_t>(units, 130)) + 1;
+    const int lead = i % 2 == 0 ? 0 : static_cast<int>(random() % (most_lead + 1));
+    std::uint64_t covered = 0;
+    for (int lane = 0; lane < homes; ++lane) {
+      const span home = home_of(lane, units, homes, lead);
+      ASSERT_TRUE(home.first == covered && home.first < home.last) << units << " " << homes;
+      covered = home.last;
+    }
+    ASSERT_EQ(covered, units);
+  }
+}
+
+TEST(partition, the_tree_of_lanes_reaches_each_once_and_is_shallow) {
+  for (const int lanes : {1, 2, 3, 4, 5, 16, 17, 63, 64, 65, 129, 1000, 4096, 4097}) {
+    std::vector<int> depth(lanes, -1);
+    depth[0] = 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      ASSERT_TRUE(depth[lane] >= 0 && depth[lane] <= 6) << lane << " of " << lanes;
+      int children = 0;
+      for_each_child(lane, lanes, [&](int child) {
+        EXPECT_EQ(parent_of(child), lane);
+        EXPECT_EQ(std::exchange(depth.at(child), depth[lane] + 1), -1);
+        ++children;
+      });
+      EXPECT_LE(children, 19);
     }
   }
 }
@@ -71,14 +86,17 @@ TEST(partition, homes_are_never_empty_and_cover_the_units) {
 TEST(partition, every_pace_claims_something_and_stays_inside_its_span) {
   std::mt19937_64 random(4);
   for (int i = 0; i < 4000; ++i) {
-    const auto first = static_cast<std::uint32_t>(random() % 1000);
-    span left{first, first + 1 + static_cast<std::uint32_t>(random() % 5000)};
-    pacer pace(static_cast<core::pace>(i % 4), static_cast<std::uint32_t>(random() % 3000) + 1);
+    const std::uint64_t size = any_size(random);
+    span left{random() % (UINT64_MAX - size + 1), 0};
+    left.last = left.first + size;
+    const std::uint64_t largest = std::max<std::uint64_t>(size / (random() % 64 + 1), 1);
+    pacer pace(static_cast<core::pace>(i % 3), {std::min(any_size(random), largest), largest});
     for (pace.start_clock(); !left.empty();) {
-      const std::uint32_t cut = pace.cut(left);
-      ASSERT_TRUE(left.first < cut && cut <= left.last) << left.first << " " << cut;
-      pace.finished(cut - left.first);
-      left.first = cut;
+      const span before = left;
+      const span chunk = pace.claim(left);
+      ASSERT_TRUE(chunk.first == before.first && chunk.first < chunk.last &&
+                  chunk.last == left.first && left.first <= left.last && left.last == before.last);
+      pace.finished(chunk.size());
     }
   }
 }

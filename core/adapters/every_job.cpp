@@ -1,0 +1,32 @@
+#include <algorithm>
+#include <parlane/adapters/detail.hpp>
+#include <parlane/parallel_for.hpp>
+
+#include "core/state/parse.hpp"
+#include "core/state/thread_state.hpp"
+
+namespace parlane {
+inline namespace v1 {
+
+void detail::run_every_job(int count, job_fn run, void* body) noexcept {
+  const core::scoped_value<core::stop_scope*> unstoppable(core::this_thread().where.stop, nullptr);
+  bool done[core::max_count];
+  for (int first = 0, jobs = 0; first < count; first += jobs) {
+    jobs = std::min(count - first, core::max_count);
+    std::fill_n(done, jobs, false);
+    const auto run_missing = [&](index_t begin, index_t end) {
+      for (index_t job = begin; job < end; ++job) {
+        if (!std::exchange(done[job], true)) run(body, first + static_cast<int>(job));
+      }
+    };
+    try {
+      parallel_for(0, jobs, 1, run_missing);
+    } catch (...) {
+      // Memory ran out or a context's hook threw, and the caller cannot be told.
+      run_missing(0, jobs);
+    }
+  }
+}
+
+}  // namespace v1
+}  // namespace parlane

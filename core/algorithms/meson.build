@@ -1,1 +1,0 @@
-core_sources += files('lane_table.cpp', 'scan.cpp', 'sort.cpp', 'tiles.cpp', 'tune_grain.cpp')

@@ -1,2 +1,0 @@
-core_sources += files('executors.cpp', 'loops.cpp', 'options.cpp', 'reductions.cpp', 'settings.cpp', 'status.cpp',
-                      'tasks.cpp')

@@ -1,0 +1,63 @@
+#include <parlane/settings.hpp>
+#include <string>
+#include <system_error>
+
+#include "core/platform/cgroup.hpp"
+#include "core/state/runtime.hpp"
+#include "core/state/settings.hpp"
+#include "core/threads/pool.hpp"
+
+namespace parlane {
+namespace {
+
+std::string decided(int count, const char* source) {
+  return std::to_string(count) + " (from " + source + ")";
+}
+
+std::string report() {
+  std::string text;
+  const auto line = [&text](const char* label, const std::string& value) {
+    text.append(label).append(": ").append(value).append("\n");
+  };
+
+  const backend::description runtime = backend::describe();
+  line("parlane", PARLANE_VERSION);
+  line("backend", backend::name);
+  line("runtime", runtime.version);
+  if (runtime.limitation != nullptr) line("limitation", runtime.limitation);
+
+  const int process_count = core::decide_default_count();
+  line("threads", decided(process_count, core::default_count_source()));
+  if (get_num_threads() != process_count) {
+    line("on this thread", decided(get_num_threads(), "an enclosing scope or loop"));
+  }
+  line("inter-op threads", decided(core::interop_count(), core::interop_count_source()));
+  line("single pool", PARLANE_SINGLE_POOL ? "yes" : "no");
+  line("usable CPUs", std::to_string(core::cpu_count()));
+  const int quota = platform::cgroup_cpu_quota();
+  line("CPU quota", quota != 0 ? std::to_string(quota) : "none");
+
+  const char* const policies[] = {"automatic", "active", "passive"};
+  line("wait policy", policies[static_cast<int>(get_wait_policy())]);
+  const std::size_t stack = core::stack_size();
+  line("stack size", stack != 0 ? std::to_string(stack) + " bytes" : "default");
+  if (const int error = core::last_start_error()) {
+    line("warning", "could not start a thread: " + std::generic_category().message(error));
+  }
+  return text;
+}
+
+}  // namespace
+
+inline namespace v1 {
+
+std::size_t detail::write_parallel_info(char* text, std::size_t capacity) {
+  const std::string whole = report();
+  whole.copy(text, capacity);
+  return whole.size();
+}
+
+const char* backend_name() noexcept { return backend::name; }
+
+}  // namespace v1
+}  // namespace parlane

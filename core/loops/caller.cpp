@@ -1,0 +1,273 @@
+#include "core/loops/caller.hpp"
+
+#include <stdexcept>
+
+#include "backends/backend.hpp"
+#include "core/loops/loop_region.hpp"
+#include "core/loops/quota.hpp"
+#include "core/scheduler/region_cache.hpp"
+#include "core/scheduler/waiter.hpp"
+#include "core/state/settings.hpp"
+#include "core/state/stop_scope.hpp"
+#include "core/threads/executors.hpp"
+
+namespace parlane::core {
+namespace {
+
+using platform::nanos;
+
+/// The use of a region for one loop.
+class region_lease {
+ public:
+  /// Throws std::bad_alloc.
+  explicit region_lease(const loan& lent) : cache_(region_cache::of(*lent.source)) {
+    region_ = static_cast<loop_region*>(cache_.take());
+    if (region_ == nullptr || region_->size() < lent.threads) enlarge(lent);
+  }
+  region_lease(const region_lease&) = delete;
+  region_lease& operator=(const region_lease&) = delete;
+  ~region_lease() {
+    if (!region_->is_orphaned()) cache_.put(*region_);
+  }
+
+  loop_region& operator*() const noexcept { return *region_; }
+
+ private:
+  void enlarge(const loan& lent) {
+    if (region_ == nullptr || region_->capacity < lent.threads) {
+      if (region_ != nullptr) retire(*region_);
+      region_ = new loop_region(*lent.source, 1 << platform::bit_width(lent.threads - 1U));
+    }
+    try {
+      region_->grow(lent.threads);
+    } catch (...) {
+      cache_.put(*region_);
+      throw;
+    }
+  }
+
+  region_cache& cache_;
+  loop_region* region_;
+};
+
+/// One loop, on its caller's stack. Helpers never touch it.
+class caller {
+ public:
+  caller(thread_state& self, const loop_spec& spec)
+      : self_(self), spec_(spec), inside_(self.where), outer_(inside_.saved()) {
+    if (const cost* known = self.costs.find(spec.where)) past_ = *known;
+    self.where.lanes = {0, spec.count};
+    self.where.count_was_chosen = spec.count_was_chosen;
+    self.where.in_region = true;
+    self.where.stop = spec.stop;
+  }
+
+  void run() {
+    const auto* around = static_cast<const loop*>(outer_.loop);
+    // A loop that raises the count needs more threads than the region has.
+    if (around != nullptr && !outer_.own_lane->home.is_orphaned() &&
+        spec_.count <= around->with.count) {
+      return spec_.count == 1 ? run_alone(spec_.what) : run_nested(*around);
+    }
+    self_.where.loop = nullptr;
+    self_.where.helped = nullptr;
+    if (spec_.count == 1) return run_alone(spec_.what);
+    if (const ref<executor_state> host = executor_for(outer_.executors, executor_use::loops)) {
+      return run_outermost({host.get(), std::min(spec_.count, host->threads + 1)});
+    }
+    loan lent = backend::borrow(spec_.count);
+    if (lent.is_busy && !spec_.fixed) lent = run_until_lent();
+    lent.source != nullptr ? run_outermost(lent) : run_alone(spec_.what);
+  }
+
+ private:
+  /// Fills in `record`, and leaves its environment's line shared if that is as it was.
+  void describe(loop& record, int threads, quota* limit, int region_lanes) {
+    const environment with{contexts_.states(),
+                           spec_.stop,
+                           outer_.executors,
+                           limit,
+                           contexts_.count(),
+                           spec_.count,
+                           threads,
+                           self_.where.slot,
+                           region_lanes,
+                           spec_.count_was_chosen,
+                           spec_.fixed,
+                           plan_.kind,
+                           platform::fp_mode::current()};
+    if (!(record.with == with)) record.with = with;
+  }
+
+  [[gnu::noinline]] void run_alone(const work& what) {
+    plan_ = make_plan(spec_, {}, 1, 1);
+    if (plan_.kind == pace::timed) plan_.sizes = {what.units(), what.units()};
+    loop record;
+    describe(record, 1, nullptr, 1);
+    record.what = what;
+    pacer pace(plan_.kind, plan_.sizes);
+    pace.start_clock();
+    for (span left{0, what.units()}; !left.empty();) {
+      record.run_chunk(self_, record.halted.load() ? std::exchange(left, {}) : pace.claim(left),
+                       pace);
+    }
+    pace.stop_clock();
+    if (what.length == spec_.what.length && !record.halted.load()) {
+      self_.costs.add(spec_.where).observe(spec_.where, pace.spent());
+    }
+    record.conclude();
+  }
+
+  /// Runs slices alone for as long as the backend's threads are busy with another caller's loop.
+  [[gnu::noinline]] loan run_until_lent() {
+    const std::uint64_t slice = divide_up(spec_.what.units(), tuning::slices);
+    loan lent{nullptr, 1, true};
+    while (lent.is_busy && spec_.what.units() > slice) {
+      work first = spec_.what;
+      first.length = slice * first.unit;
+      run_alone(first);
+      spec_.what = spec_.what.from(slice);
+      spec_.where = site(spec_.where.key, spec_.what.length);
+      lent = backend::borrow(spec_.count);
+    }
+    const cost* known = self_.costs.find(spec_.where);
+    past_ = known != nullptr ? *known : cost();
+    return lent;
+  }
+
+  [[gnu::noinline]] void run_nested(const loop& around) {
+    lane& own = *outer_.own_lane;
+    const int threads = std::min(spec_.count, around.with.threads);
+    quota lower(around.with.quota, threads);
+    const bool is_lower = threads < around.with.threads;
+    if (is_lower) self_.where.slot = 0;
+    // The region's threads come one by one, if at all, so homes would wait for nobody.
+    plan_ = make_plan(spec_, past_, threads, cpu_count());
+    plan_.homes = 1;
+    loop record;
+    record.parent = outer_.helped;
+    describe(record, threads, is_lower ? &lower : around.with.quota, around.with.region_lanes);
+    record.what = spec_.what;
+    record.sizes = plan_.sizes;
+    record.done.open(nullptr, range::weight);
+    range whole(record, own, {0, spec_.what.units()}, record.done, record.make_pacer());
+    whole.offer();
+    lead(record, whole, own, 0);
+    conclude(record, own.home);
+  }
+
+  void run_outermost(const loan& lent) {
+    const region_lease lease(lent);
+    loop_region& home = *lease;
+    platform::prefetch_for_write(&home.root.done);
+    const bool is_team = home.threads_are == thread_source::kind::team;
+    const int cpus = is_team ? lent.threads : cpu_count();
+    const bool may_sleep =
+        !is_team && home.idle.has(1) && home.at(1).mailbox.load() == lane::vacant;
+    const nanos start = may_sleep ? platform::now() : 0;
+    const bool after_pause = may_sleep && start - home.callers.last_end > spin_bound();
+    if (after_pause && !is_worth_waking(home, lent.threads)) spec_.quiet = true;
+
+    plan_ = make_plan(spec_, past_, lent.threads, cpus);
+    self_.where.slot = 0;
+    self_.where.own_lane = &home.at(0);
+    describe(home.root, lent.threads, nullptr, lent.threads);
+    home.set_reach(std::min(lent.threads, cpus + 1));
+    const offer next(++home.callers.epoch, plan_.homes, plan_.lead, plan_.uneven);
+    range own(home.root, home.at(0), home_of(0, spec_.what.units(), plan_.homes, plan_.lead),
+              home.root.done, {plan_.kind, plan_.sizes});
+    const scoped_value<bool> shared(self_.in_shared_loop, true);
+    home.open(next, spec_.what, plan_.sizes, own, spec_.quiet);
+    if (after_pause && !spec_.quiet) home.callers.wake_cost = platform::now() - start;
+
+    const bool waits = !std::exchange(home.callers.helpers_absent, false) && !plan_.uneven;
+    const auto lead_root = [&] {
+      lead(home.root, own, home.at(0), waits ? loop_region::patience_for(next) : 0);
+    };
+    if (!is_team || !run_in_team(*lent.source, lent.threads, home, lead_root)) lead_root();
+    home.callers.last_end = end_;
+    conclude(home.root, home);
+  }
+
+  /// Whether the loop is likely to outlast a wake-up. If it does after all, it calls for help then.
+  [[nodiscard]] bool is_worth_waking(const loop_region& home, int threads) const noexcept {
+    const nanos payoff =
+        std::min(tuning::wake_payoff * home.callers.wake_cost, tuning::automatic_spin);
+    // With few units, the first would be much of the loop before its time could tell anything.
+    // Now and then the cost of a wake-up is measured afresh.
+    return past_.streak < tuning::slices || past_.work >= payoff || past_.calls % 16 == 0 ||
+           spec_.fixed || spec_.stop != nullptr ||
+           spec_.what.units() < tuning::slices * static_cast<unsigned>(threads);
+  }
+
+  template <class Lead>
+  static bool run_in_team(thread_source& source, int size, loop_region& home, const Lead& lead) {
+    // Members get the region itself, which spares them a cache miss on the caller's stack.
+    static thread_local const Lead* callers_part;
+    callers_part = &lead;
+    const auto member = [](void* shared, int index) noexcept {
+      index == 0 ? (*callers_part)() : static_cast<loop_region*>(shared)->serve_in_team(index);
+    };
+    return source.run_team(size, member, &home);
+  }
+
+  /// The caller's part. Returns when the loop has ended, whether or not any helper came.
+  void lead(loop& record, range& own, lane& in, nanos patience) noexcept {
+    self_.where.loop = &record;
+    const nanos expected = std::min<nanos>(2 * past_.work, tuning::automatic_spin);
+    const nanos allowance = spec_.quiet ? tuning::allowance + expected : platform::forever;
+    own.drain(self_, allowance);
+    seen_ = {0, own.units_run(), own.busy_time(), 0};
+    end_ = own.end_time();
+    if (own.report(true)) return;
+    const auto is_done = [&] { return record.done.is_done(); };
+    spinner timer(end_);
+    const bool was_prompt = timer.until(is_done, patience);
+    seen_.waited = was_prompt ? timer.elapsed() : -1;
+    if (was_prompt) return;
+    wait(record, in);
+    end_ = platform::now();
+  }
+
+  /// Takes over what others have not started, and helps the loops nested in this one.
+  [[gnu::noinline]] void wait(loop& record, lane& in) noexcept {
+    const bool is_root = &record == &static_cast<loop_region&>(in.home).root;
+    thief helping(self_, in, is_root ? nullptr : &record);
+    const bool polls = spec_.stop != nullptr && spec_.stop->is_polled_by(self_);
+    const nanos spin = std::min(waiter_spin(), polls ? tuning::poll_interval : platform::forever);
+    const auto is_over = [&] { return record.done.is_done() || in.home.is_orphaned(); };
+    const auto longest_sleep = [&] {
+      const bool goes_on = polls && !record.halted.load() && !record.should_stop(self_);
+      return goes_on ? tuning::poll_interval : platform::forever;
+    };
+    while (!is_over()) help_or_wait(helping, record, spin, is_over, longest_sleep);
+  }
+
+  void conclude(loop& record, const region& home) {
+    if (home.is_orphaned()) {
+      throw std::runtime_error(
+          "parlane: fork() was called in a loop, whose other threads are gone");
+    }
+    if (!record.halted.load(std::memory_order_relaxed)) {
+      seen_.busy = record.done.busy_time();
+      learn(self_.costs.add(spec_.where), spec_, plan_, seen_);
+    }
+    record.conclude();
+  }
+
+  thread_state& self_;
+  loop_spec spec_;
+  const scoped_value<position> inside_;
+  const position& outer_;
+  cost past_;
+  plan plan_{};
+  observation seen_{};
+  nanos end_ = 0;
+  context_snapshot contexts_;
+};
+
+}  // namespace
+
+void run_shared(thread_state& self, const loop_spec& spec) { caller(self, spec).run(); }
+
+}  // namespace parlane::core

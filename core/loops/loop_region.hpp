@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/loops/range.hpp"
+
+namespace parlane::core {
+
+/// The region of an outermost loop and those nested in it. It serves one such loop after another,
+/// and its helpers wait in their lanes for the next. Lane 0 is the caller's.
+class loop_region final : public region {
+ public:
+  /// Throws std::bad_alloc.
+  loop_region(thread_source& source, int capacity) : region(source, 1, capacity) {}
+
+  [[nodiscard]] loop_lane& at(int index) const noexcept {
+    return static_cast<loop_lane&>(region::at(index));
+  }
+
+  /// For the caller, once `root` has its environment: offers the other homes and the rest of its
+  /// own. With `quietly` it wakes nobody.
+  void open(offer next, const work& what, chunk_sizes sizes, range& own, bool quietly) noexcept;
+
+  /// How long a lane that has finished its home waits before it steals. More lanes take longer to
+  /// report.
+  static platform::nanos patience_for(offer current) noexcept {
+    return tuning::hand_off * (4 + platform::bit_width(static_cast<unsigned>(current.homes()) | 1));
+  }
+
+  /// For a team's member: helps until the loop has ended, or has had nothing for it for a while.
+  void serve_in_team(int index) noexcept;
+
+  void serve(helper& self) noexcept override;
+  bool give_unclaimed(lane& victim, thief& to, loot& part) noexcept override;
+  void withdraw(lane& empty) noexcept override;
+
+  loop root;
+
+  /// Belongs to the caller.
+  struct alignas(platform::cache_line) {
+    std::uint64_t epoch = 0;
+    /// Whether the last loop's caller had to take a home that no helper came for.
+    bool helpers_absent = false;
+    /// When the last loop ended, and what the caller last paid to wake sleeping threads.
+    platform::nanos last_end = 0;
+    platform::nanos wake_cost = 0;
+  } callers;
+
+ private:
+  std::unique_ptr<lane> make_lane(int index) override;
+  [[nodiscard]] int threads_wanted() const noexcept override { return root.with.region_lanes - 1; }
+
+  [[nodiscard]] offer latest() const noexcept { return root.latest.load(); }
+  [[nodiscard]] bool is_running(offer seen) const noexcept {
+    return !root.done.is_done() && latest() == seen;
+  }
+  [[nodiscard]] static bool has_home(const loop_lane& place, offer seen) noexcept {
+    return place.index != 0 && place.index < seen.homes() && place.home_taken < seen.epoch();
+  }
+  span take_home(loop_lane& place, offer seen) noexcept;
+  void call_children(int parent, offer seen) noexcept;
+  void run_home(helper& self, offer seen) noexcept;
+  void steal_while_running(helper& self, offer seen) noexcept;
+  bool outwait(helper& self, offer seen) noexcept;
+  void serve_as_surplus(helper& self) noexcept;
+  bool rest(helper& self, offer seen, bool has_looked) noexcept;
+};
+
+}  // namespace parlane::core

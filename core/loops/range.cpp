@@ -1,0 +1,137 @@
+#include "core/loops/range.hpp"
+
+#include "core/loops/quota.hpp"
+
+namespace parlane::core {
+namespace {
+
+const quota* quota_of(const position& where) noexcept {
+  return where.loop != nullptr ? static_cast<const loop*>(where.loop)->with.quota : nullptr;
+}
+
+/// Gives what is stolen from this range a counter of its own, so that no counter has many thieves.
+void run_half(const loot& part, lane& own) noexcept {
+  for (join_counter& spare : static_cast<loop_lane&>(own).stolen_joins) {
+    if (!spare.is_free()) continue;
+    spare.open(part.join, range::weight);
+    return range::run_stolen(part, own, spare);
+  }
+  part.join->add(range::weight - 1);
+  range::run_stolen(part, own, *part.join);
+}
+
+}  // namespace
+
+void range::offer() noexcept {
+  if (is_listed_) lane_.home.push(lane_, &own_loop(), [this] { lane_.jobs.push(*this); });
+}
+
+void range::offer_quietly() noexcept {
+  if (!is_listed_) return;
+  lane_.jobs.push(*this);
+  lane_.home.offering.add(lane_.index);
+}
+
+void range::drain(thread_state& self, platform::nanos allowance) noexcept {
+  pacer_.start_clock();
+  do {
+    own_loop().run_chunk(self, chunk_, pacer_);
+    units_run_ += chunk_.size();
+    // The body forked, and it may live on the stack of a thread that this process lacks.
+    if (!is_listed_ || lane_.home.is_orphaned()) break;
+    if (pacer_.spent() > allowance) {
+      allowance = platform::forever;
+      lane_.home.wake_one(lane_.index, lane_.index, wake::overdue_loop);
+    }
+    on_step();
+    // Time lost to thieves must not make the loop look heavier, which would bring more of them.
+    if (!lane_.jobs.try_lock()) pacer_.leave_out([&] { lane_.jobs.lock(); });
+    const std::lock_guard<spin_lock> lock(lane_.jobs, std::adopt_lock);
+    if (left_.empty()) break;
+    chunk_ = own_loop().halted.load(std::memory_order_relaxed) ? std::exchange(left_, {})
+                                                               : pacer_.claim(left_);
+    least_chunk_ = narrow(pacer_.smallest());
+    is_listed_ = !left_.empty();
+    if (!is_listed_) lane_.jobs.remove(*this);
+  } while (true);
+  pacer_.stop_clock();
+}
+
+void range::drain_as_guest(thread_state& self, int slot) noexcept {
+  const environment& with = own_loop().with;
+  const int number = slot - with.callers_slot + (slot < with.callers_slot ? with.threads : 0);
+  const scoped_value<position> inside(self.where, {{number, with.count},
+                                                   true,
+                                                   with.count_was_chosen,
+                                                   slot,
+                                                   &own_loop(),
+                                                   &lane_,
+                                                   &own_loop(),
+                                                   with.stop,
+                                                   with.executors});
+  const scoped_value<bool> shared(self.in_shared_loop, true);
+  const at_work_scope at_work(self);
+  const platform::fp_guard fp(with.fp_mode);
+  bool called = false;
+  std::exception_ptr error = run_in_context(with.states, with.contexts, [&] {
+    called = true;
+    drain(self);
+  });
+  if (error) own_loop().fail(std::move(error));
+  // The loop is halted now, so this only takes the range out of the deque.
+  if (!called) drain(self);
+  if (const platform::fp_flags flags = fp.raised()) own_loop().raised.fetch_or(flags);
+}
+
+bool range::report(bool is_caller) noexcept {
+  const scope* const awaited = &own_loop();
+  if (lane_.home.is_orphaned()) return false;
+  if (!join_.finish(weight - parts_stolen_, busy_time(), &own_loop().done)) return false;
+  if (!is_caller) event_count::of(awaited).notify(wake::joined);
+  return true;
+}
+
+bool range::admit(loop& of, thief& to, loot& part) noexcept {
+  // A helper may be left over from a loop with a larger count.
+  if (to.own.index >= of.with.region_lanes) return false;
+  const position& where = to.thread.where;
+  part.work = &of;
+  part.slot = of.with.quota != quota_of(where) ? of.with.quota->enter(quota_of(where))
+              : where.loop != nullptr          ? where.slot
+                                               : to.own.index;
+  // The first lane beyond the CPUs has waited for its turn, and now the others may follow.
+  if (part.slot >= 0 && to.own.index + 1 == to.home.reach()) {
+    to.home.set_reach(of.with.region_lanes);
+  }
+  return part.slot >= 0;
+}
+
+bool range::give(lane& victim, thief& to, loot& part) noexcept {
+  if (!admit(own_loop(), to, part)) return false;
+  part.run = &run_half;
+  part.first = tidy(left_.first + left_.size() / 2, left_.size() / 8);
+  part.last = std::exchange(left_.last, part.first);
+  part.least_chunk = least_chunk_;
+  part.join = &join_;
+  ++parts_stolen_;
+  if (left_.empty()) victim.jobs.remove(*this);
+  return true;
+}
+
+void range::run_stolen(const loot& part, lane& own, join_counter& join) noexcept {
+  loop& of = *static_cast<loop*>(part.work);
+  thread_state& self = this_thread();
+  const bool is_caller = self.where.loop == &of;
+  range stolen(of, own, {part.first, part.last}, join, of.make_pacer(part.least_chunk));
+  stolen.offer();
+  if (is_caller) {
+    stolen.drain(self);
+  } else {
+    stolen.drain_as_guest(self, part.slot);
+    if (of.with.quota != quota_of(self.where))
+      of.with.quota->leave(quota_of(self.where), part.slot);
+  }
+  stolen.report(is_caller);
+}
+
+}  // namespace parlane::core

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "core/loops/loop.hpp"
+#include "core/scheduler/thief.hpp"
+
+namespace parlane::core {
+
+/// A lane of a region of loops.
+struct loop_lane final : lane {
+  using lane::lane;
+
+  /// The epoch of the last loop whose home for this lane has been taken. Under the deque's lock.
+  std::uint64_t home_taken = 0;
+  /// Count the lane's home, and the ranges that it has stolen, with what was stolen from them.
+  alignas(platform::cache_line) join_counter home_join;
+  join_counter stolen_joins[3];
+};
+
+/// Units of a loop that one lane works through from the front, while thieves take from the back. It
+/// lives on that lane's stack, and is in its deque for as long as any are unclaimed.
+class alignas(64) range final : public job {
+ public:
+  /// What a range counts for in its join counter, where each part stolen from it counts for 1. It
+  /// adds those when it reports, so a thief need not touch the counter. No range can be halved as
+  /// often as this.
+  static constexpr std::uint64_t weight = 256;
+
+  /// Claims the first chunk at once. `join` has counted its weight.
+  range(loop& of, lane& in, span units, join_counter& join, const pacer& pace) noexcept
+      : job(&of),
+        left_(units),
+        join_(join),
+        least_chunk_(narrow(pace.smallest())),
+        lane_(in),
+        pacer_(pace),
+        chunk_(pacer_.claim(left_)),
+        is_listed_(!left_.empty()) {}
+
+  /// Lets thieves at the rest, and wakes one.
+  void offer() noexcept;
+  /// The same without waking, under the lane's lock.
+  void offer_quietly() noexcept;
+
+  /// Runs chunks until none is left, in a thread that is in the loop. If that takes `allowance`, it
+  /// wakes a thief.
+  void drain(thread_state& self, platform::nanos allowance = platform::forever) noexcept;
+  /// The same for a thread that is not the loop's caller. It gets its own state back afterwards.
+  void drain_as_guest(thread_state& self, int slot) noexcept;
+  /// Returns whether that ended the loop. Unless this is its caller, the loop may be gone by then.
+  bool report(bool is_caller) noexcept;
+
+  /// What this lane ran itself.
+  [[nodiscard]] std::uint64_t units_run() const noexcept { return units_run_; }
+  [[nodiscard]] platform::nanos busy_time() const noexcept { return pacer_.spent(); }
+  [[nodiscard]] platform::nanos end_time() const noexcept { return pacer_.last_time(); }
+
+  bool give(lane& victim, thief& to, loot& part) noexcept override;
+
+  /// Under the lock that keeps `of` from ending: gives the thief a slot in it, and notes both in
+  /// `part`. Returns false if the loop has no room.
+  static bool admit(loop& of, thief& to, loot& part) noexcept;
+  /// Runs such a part.
+  static void run_stolen(const loot& part, lane& own, join_counter& join) noexcept;
+
+ private:
+  static std::uint32_t narrow(std::uint64_t units) noexcept {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(units, UINT32_MAX));
+  }
+  [[nodiscard]] loop& own_loop() const noexcept { return *static_cast<loop*>(owner); }
+
+  // With the job's own fields, these are the one cache line that a thief needs. Under the lock.
+  span left_;
+  join_counter& join_;
+  std::uint32_t least_chunk_;
+  std::uint32_t parts_stolen_ = 0;
+
+  lane& lane_;
+  pacer pacer_;
+  span chunk_;
+  /// As far as the lane knows.
+  bool is_listed_;
+  std::uint64_t units_run_ = 0;
+};
+
+}  // namespace parlane::core

@@ -1,0 +1,106 @@
+#include "core/platform/topology.hpp"
+
+#include <algorithm>
+#include <new>
+#include <tuple>
+
+#include "core/platform/per_process.hpp"
+#include "core/platform/thread.hpp"
+
+namespace parlane::platform {
+namespace {
+
+using cpu_list = std::vector<int>;
+
+cpu_list list_in(const file_reader& read, const std::string& path) {
+  return parse_cpu_list(read("/sys/devices/system/" + path)).value_or(cpu_list());
+}
+
+std::string folder_of(int cpu) { return "cpu/cpu" + std::to_string(cpu); }
+
+/// The kernel numbers a CPU's caches from the innermost outwards.
+cpu_list sharers_of_last_cache(const file_reader& read, int cpu) {
+  cpu_list last;
+  for (int index = 0;; ++index) {
+    cpu_list sharers =
+        list_in(read, folder_of(cpu) + "/cache/index" + std::to_string(index) + "/shared_cpu_list");
+    if (sharers.empty()) return last;
+    last = std::move(sharers);
+  }
+}
+
+/// Each group is named by a number, or is -1 if it is not known.
+struct position {
+  int node = -1;
+  int cache = -1;
+  /// Among the hardware threads of its core.
+  int sibling = -1;
+};
+
+}  // namespace
+
+topology::topology(const std::vector<int>& cpus, const file_reader& read) {
+  if (cpus.empty()) return;
+  const int end = *std::max_element(cpus.begin(), cpus.end()) + 1;
+  std::vector<position> of(static_cast<std::size_t>(end));
+  const auto mark = [&](const cpu_list& members, int position::*field, int value, int step) {
+    for (const int cpu : members) {
+      if (cpu < end) of[cpu].*field = value;
+      value += step;
+    }
+  };
+  for (const int node : list_in(read, "node/online")) {
+    mark(list_in(read, "node/node" + std::to_string(node) + "/cpulist"), &position::node, node, 0);
+  }
+  for (const int cpu : cpus) {
+    if (of[cpu].cache < 0) mark(sharers_of_last_cache(read, cpu), &position::cache, cpu, 0);
+    if (of[cpu].sibling >= 0) continue;
+    mark(list_in(read, folder_of(cpu) + "/topology/thread_siblings_list"), &position::sibling, 0,
+         1);
+  }
+
+  cpu_list row = cpus;
+  const auto key = [&](int cpu) {
+    return std::tuple(of[cpu].node, of[cpu].cache, of[cpu].sibling);
+  };
+  std::stable_sort(row.begin(), row.end(), [&](int a, int b) { return key(a) < key(b); });
+  place_of_.assign(of.size(), -1);
+  places_ = static_cast<int>(row.size());
+  cluster_ = node_ = 0;
+  for (int place = 0; place < places_; ++place) {
+    place_of_[row[place]] = place;
+    if (of[row[place]].node != of[row[0]].node) continue;
+    ++node_;
+    if (of[row[place]].cache == of[row[0]].cache) ++cluster_;
+  }
+}
+
+const topology& topology::get() noexcept {
+  struct own : topology {
+    own() noexcept {
+      try {
+        topology::operator=(topology(usable_cpu_numbers(), files_below("")));
+      } catch (const std::bad_alloc&) {
+        // It stays empty, which costs only speed.
+      }
+    }
+  };
+  static core::per_process<own> instance;
+  if (const topology* known = instance.get()) return *known;
+  alignas(topology) static unsigned char storage[sizeof(topology)];
+  static const topology* const empty = ::new (storage) topology;
+  return *empty;
+}
+
+int topology::place_for_lane(int first, int lane) const noexcept {
+  // Where the groups differ in size, a plain rotation at least gives each lane a place of its own.
+  if (node_ % cluster_ != 0 || places_ % node_ != 0) return (first + lane) % places_;
+  const auto turned = [&](int step, int size) {
+    return (first / step + lane / step) * step % size;
+  };
+  return turned(node_, places_) + turned(cluster_, node_) + turned(1, cluster_);
+}
+
+int current_place() noexcept { return topology::get().place_of(current_cpu()); }
+
+}  // namespace parlane::platform

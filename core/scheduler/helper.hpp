@@ -1,0 +1,115 @@
+#pragma once
+
+#include "core/scheduler/thief.hpp"
+#include "core/state/settings.hpp"
+
+namespace parlane::core {
+
+/// A thread that a source has lent to a lane. It may take any work of the region.
+class helper : public thief {
+ public:
+  explicit helper(lane& in) noexcept : thief(this_thread(), in, nullptr) { resume(); }
+
+  /// Whether it was woken for work in some lane's deque, and has not looked yet.
+  [[nodiscard]] bool has_victim() const noexcept { return hint_ >= 0; }
+  /// Tries that lane, and then others, for some time. Gives up at once on `has_news()`. While it
+  /// searches it is not idle, so those who have work need not spend any time on waking it.
+  template <class News>
+  bool steal(loot& part, News has_news) noexcept {
+    const int first = std::exchange(hint_, lane::called);
+    if (own.index >= home.reach()) return false;
+    if (first >= 0 && rob(first, part)) return true;
+    spinner timer;
+    // If the last part was over so soon, those nearby have little left.
+    const bool stays_near = timer.start() - last_found_ > 4 * tuning::patience;
+    if (!search(part, stays_near ? own.index : anywhere())) {
+      const platform::nanos bound = own.index < cpu_count() + home.first_helper - 1
+                                        ? std::min(spin_bound(), tuning::search_time)
+                                        : 0;
+      platform::nanos pause = 0;
+      do {
+        if (!timer.spin(bound) || is_recalled(timer.start() + timer.elapsed()) ||
+            back_off(pause, has_news)) {
+          return false;
+        }
+      } while (!search(part, own.index));
+    }
+    last_found_ = timer.start() + timer.elapsed();
+    return true;
+  }
+
+  /// The last look, for a helper that is idle.
+  bool steal_last(loot& part) noexcept {
+    return own.index < home.reach() && search_all(part, [this] { return is_woken(); });
+  }
+
+  /// It stands in for the idle lanes: if it finds work, it wakes one.
+  void keep_lookout() noexcept { was_called_ = true; }
+
+  /// Whether its source has other work for it, or may have.
+  [[nodiscard]] bool is_recalled(platform::nanos now) const noexcept {
+    return (home.demand != nullptr && home.demand->load() != 0) ||
+           (home.threads_are == thread_source::kind::borrowed &&
+            now - arrived_ > tuning::longest_loan);
+  }
+
+  /// Spins until `ready()`. Returns false once it has been idle for as long as it may, or is
+  /// recalled. One that has no CPU of its own does not spin.
+  template <class Ready>
+  bool linger(Ready ready, bool has_cpu, bool runs_loops) noexcept {
+    const bool is_worker = home.threads_are == thread_source::kind::workers;
+    if (idle_since_ == 0) idle_since_ = platform::now();
+    for (spinner timer(idle_since_); !ready();) {
+      platform::nanos bound = has_cpu ? idle_spin(runs_loops && is_worker) : 0;
+      if (home.threads_are == thread_source::kind::borrowed) {
+        bound = std::min(bound, tuning::borrowed_spin);
+      }
+      if (!timer.spin(bound)) {
+        thread.is_tired = is_worker;
+        return false;
+      }
+      if (is_recalled(idle_since_ + timer.elapsed())) return false;
+    }
+    thread.is_tired = false;
+    idle_since_ = 0;
+    return true;
+  }
+
+  // To rest: go_idle(), take a last look for work, and then resume() if there was some. If not,
+  // wait until is_woken() and resume(), or leave(). Whoever makes work either is seen by the last
+  // look, or sees the lane idle.
+
+  void go_idle() noexcept {
+    own.mailbox.store(lane::waiting, std::memory_order_relaxed);  // Published by the next step.
+    home.idle.insert(own.index);
+  }
+
+  [[nodiscard]] bool is_woken() const noexcept { return own.mailbox.load() != lane::waiting; }
+
+  /// If somebody is waking it just now, the look that it takes anyway serves them too.
+  void resume() noexcept {
+    hint_ = own.mailbox.load();
+    was_called_ = true;
+    if (home.idle.has(own.index)) home.idle.remove(own.index);
+    idle_since_ = 0;
+    thread.is_tired = false;
+  }
+
+  /// Returns false if it has been woken instead. Otherwise it must not touch the region again.
+  bool leave() noexcept {
+    int seen = lane::waiting;
+    on_step();
+    return own.mailbox.compare_exchange_strong(seen, lane::vacant);
+  }
+
+  /// For the region's own use.
+  std::uint64_t last_job = 0;
+
+ private:
+  int hint_ = lane::called;
+  const platform::nanos arrived_ = platform::now();
+  platform::nanos idle_since_ = 0;
+  platform::nanos last_found_ = 0;
+};
+
+}  // namespace parlane::core

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/platform/cpu.hpp"
+#include "core/scheduler/job.hpp"
+#include "core/sync/deque.hpp"
+#include "core/threads/work_item.hpp"
+
+namespace parlane::core {
+
+class region;
+
+/// One thread's place in a region. It is also the work item that brings a thread there.
+struct lane : work_item {
+  /// What a mailbox holds, if not the index of a lane to rob first.
+  enum : int {
+    /// No thread is here or on its way.
+    vacant = -1,
+    /// The occupant is idle, and watches the mailbox.
+    waiting = -2,
+    /// It was woken, with no victim in mind.
+    called = -3,
+  };
+
+  lane(region& in, int number) noexcept : home(in), index(number) {}
+  virtual ~lane() = default;
+
+  void run() noexcept override;
+  void cancel() noexcept override;
+
+  region& home;
+  const int index;
+  /// Written by the occupant, and by whoever has removed the lane from the region's idle ones.
+  std::atomic<int> mailbox{vacant};
+
+  // The rest is written under the deque's lock.
+  alignas(platform::cache_line) deque<job> jobs;
+  /// Counts the pushes and pops that were not steals.
+  std::uint32_t visits = 0;
+};
+
+}  // namespace parlane::core

@@ -1,0 +1,93 @@
+#include "core/scheduler/region.hpp"
+
+#include "core/platform/topology.hpp"
+#include "core/scheduler/helper.hpp"
+
+namespace parlane::core {
+
+void lane::run() noexcept {
+  helper self(*this);
+  home.serve(self);
+}
+
+void lane::cancel() noexcept { home.vacate(*this); }
+
+region::region(thread_source& source, int first_helper, int capacity)
+    : first_helper(first_helper),
+      capacity(capacity),
+      threads_are(source.threads_are),
+      demand(source.demand),
+      offering(capacity, bitmap::shape_for(platform::topology::get())),
+      idle(capacity, bitmap::shape_for(platform::topology::get())),
+      lineage(new std::atomic<std::uint64_t>[capacity]()),
+      source_(source),
+      lanes_(new std::unique_ptr<lane>[capacity]) {}
+
+region::~region() = default;
+
+void region::grow(int lanes) {
+  for (int index = size(); index < lanes; ++index) {
+    lanes_[index] = make_lane(index);
+    size_.store(index + 1);
+    if (index >= first_helper && threads_are != thread_source::kind::team) idle.insert(index);
+  }
+}
+
+bool region::is_deserted() const noexcept {
+  for (int index = first_helper; index < size(); ++index) {
+    if (at(index).mailbox.load() != lane::vacant) return false;
+  }
+  return true;
+}
+
+void region::wake_waiters(const scope* owner) noexcept {
+  for (; owner != nullptr; owner = owner->parent) {
+    event_count::of(owner).notify(wake::sleeping_waiter);
+  }
+}
+
+bool region::wake_nearest(int near, int victim, wake site) noexcept {
+  int chosen = 0;
+  const auto choose = [&](int index) { return chosen = index, true; };
+  if (!idle.find(near, 0, reach(), bitmap::search::quick, choose)) return true;
+  // If another thread is first, that lane looks for work all the same, and wakes the next.
+  return !idle.remove(chosen) || wake_lane(chosen, victim, site);
+}
+
+bool region::wake_lane(int index, int mail, wake site) noexcept {
+  lane& target = at(index);
+  on_step();
+  if (!delivers(site) || target.mailbox.exchange(mail) != lane::vacant || send(target)) return true;
+  vacate(target);
+  return false;
+}
+
+void region::pass_on(int near, int emptied, wake site) noexcept {
+  if (!idle.may_have_any()) return;
+  offering.find(near, 0, size(), bitmap::search::thorough, [&](int victim) {
+    if (victim != emptied) wake_nearest(near, victim, site);
+    return victim != emptied;
+  });
+}
+
+bool region::send(lane& to) noexcept {
+  const int number = to.index - first_helper + 1;
+  // The first helper is the first to be called, so its caller stands for the region's.
+  if (number == 1) first_place_.store(platform::current_place(), std::memory_order_relaxed);
+  const int first = first_place_.load(std::memory_order_relaxed);
+  const int place = first < 0 ? -1 : platform::topology::get().place_for_lane(first, number);
+  return source_.send(to, {std::max(threads_wanted(), number), place});
+}
+
+void region::vacate(lane& left) noexcept {
+  // A team's member cannot be called back.
+  if (threads_are == thread_source::kind::team) return left.mailbox.store(lane::vacant);
+  // The region may be destroyed once the lane is vacant, so that comes last.
+  int seen = lane::waiting;
+  do {
+    left.mailbox.store(seen = lane::waiting);
+    idle.insert(left.index);
+  } while (!left.mailbox.compare_exchange_strong(seen, lane::vacant));
+}
+
+}  // namespace parlane::core

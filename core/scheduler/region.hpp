@@ -1,0 +1,119 @@
+// README.md in this folder explains the protocol.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "core/platform/process.hpp"
+#include "core/scheduler/lane.hpp"
+#include "core/sync/bitmap.hpp"
+#include "core/sync/event_count.hpp"
+#include "core/threads/thread_source.hpp"
+
+namespace parlane::core {
+
+class helper;
+
+/// Lanes that steal from each other, and the source of the threads that fill them. The lanes below
+/// `first_helper` are for threads that come by themselves, to bring work or to wait for it.
+class region : public links<region> {
+ public:
+  /// It has no lanes yet. Throws std::bad_alloc.
+  region(thread_source& source, int first_helper, int capacity);
+  virtual ~region();
+
+  /// Makes the lanes below `lanes`. One thread at a time may call it. Throws std::bad_alloc.
+  void grow(int lanes);
+  /// Only the lanes below this, which must exist, are woken or take work.
+  void set_reach(int lanes) noexcept {
+    if (reach() != lanes) reach_.store(lanes);
+  }
+
+  [[nodiscard]] int size() const noexcept { return size_.load(); }
+  [[nodiscard]] int reach() const noexcept { return reach_.load(); }
+  [[nodiscard]] lane& at(int index) const noexcept { return *lanes_[index]; }
+  /// Whether this is a forked child, where its other threads are gone and its locks may be held.
+  [[nodiscard]] bool is_orphaned() const noexcept { return born != platform::generation(); }
+  /// Whether no helper is here or on its way. If it has no work either, it may be destroyed.
+  [[nodiscard]] bool is_deserted() const noexcept;
+
+  /// Calls `add()`, which puts work of `owner` in the deque, under its lock. Then wakes those who
+  /// wait for `owner` or a scope around it, and an idle lane. Returns false if that was refused.
+  template <class Add>
+  bool push(lane& into, const scope* owner, Add add) noexcept {
+    {
+      const std::lock_guard<spin_lock> lock(into.jobs);
+      add();
+      ++into.visits;
+      offering.add(into.index);
+      // Under the lock, which keeps the work from being done and the scopes from ending.
+      if (sleeping_waiters.load() != 0) wake_waiters(owner);
+    }
+    return wake_one(into.index, into.index, wake::pushed_job);
+  }
+
+  /// Wakes the idle lane that is nearest to `near`, if there is one, to rob `victim`. Returns false
+  /// if the source refused. Call it only while holding unfinished work, which keeps the source.
+  bool wake_one(int near, int victim, wake site) noexcept {
+    return !idle.may_have_any() || wake_nearest(near, victim, site);
+  }
+  /// The same for one lane in particular, which the caller has removed from the idle ones.
+  bool wake_lane(int index, int mail, wake site) noexcept;
+  /// Wakes a lane if any but `emptied` offers work, for a thread that may have been counted on to
+  /// look.
+  void pass_on(int near, int emptied, wake site) noexcept;
+  /// Asks the source for a thread to take over an occupied lane. Returns false if it refuses.
+  bool send(lane& to) noexcept;
+  /// Marks a lane as idle and without a thread, whether or not it has been woken.
+  void vacate(lane& left) noexcept;
+
+  /// A helper's whole stay. It returns once helper::rest() has said so.
+  virtual void serve(helper& self) noexcept = 0;
+  /// Under the lock of `victim`: gives work that is meant for that lane, but is not in its deque.
+  virtual bool give_unclaimed(lane& /*victim*/, thief& /*to*/, loot& /*part*/) noexcept {
+    return false;
+  }
+  /// Under the lock of a lane whose deque is empty: takes it out of `offering`.
+  virtual void withdraw(lane& empty) noexcept { offering.remove_for_now(empty.index); }
+
+  // Constant, as are the bitmaps' own fields.
+  const int first_helper;
+  const int capacity;
+  const std::uint32_t born = platform::generation();
+  /// Copies, because helpers may outstay the source.
+  const thread_source::kind threads_are;
+  const std::atomic<int>* const demand;
+
+  /// The lanes that may have work. One with work is always in it, and one without until a thief
+  /// has seen that. So a lane that is never robbed never writes here.
+  bitmap offering;
+  /// The lanes that are vacant, or whose occupant waits. Whoever removes one must fill its mailbox.
+  bitmap idle;
+  /// For each lane, a Bloom filter of the scopes that its occupant's work is within. With it a
+  /// waiter finds where its own work has gone, without disturbing other lanes. Only a hint.
+  const std::unique_ptr<std::atomic<std::uint64_t>[]> lineage;
+
+ protected:
+  /// Throws std::bad_alloc.
+  virtual std::unique_ptr<lane> make_lane(int index) = 0;
+  /// The most helpers that its present work may have.
+  [[nodiscard]] virtual int threads_wanted() const noexcept { return reach() - first_helper; }
+
+ private:
+  static void wake_waiters(const scope* owner) noexcept;
+  bool wake_nearest(int near, int victim, wake site) noexcept;
+
+  thread_source& source_;
+  const std::unique_ptr<std::unique_ptr<lane>[]> lanes_;
+  std::atomic<int> size_{0};
+  std::atomic<int> reach_{0};
+  /// Where in the topology the lanes start.
+  alignas(platform::cache_line) std::atomic<int> first_place_{-1};
+
+ public:
+  /// Waiters that sleep or are about to. While there are none, a push does not look for them.
+  alignas(platform::cache_line) std::atomic<int> sleeping_waiters{0};
+};
+
+}  // namespace parlane::core

@@ -1,0 +1,99 @@
+#include "core/scheduler/thief.hpp"
+
+namespace parlane::core {
+namespace {
+
+/// The lanes whose lineage a waiter reads in one look, eight to a cache line.
+constexpr int longest_scan = 256;
+
+std::uint64_t mark_of(const scope* of) noexcept {
+  const std::uint64_t hash =
+      reinterpret_cast<std::uintptr_t>(of) * std::uint64_t{0x9e3779b97f4a7c15};
+  const auto bit = [&](int shift) { return std::uint64_t{1} << (hash >> shift) % 64; };
+  return bit(58) | bit(52) | bit(46);
+}
+
+}  // namespace
+
+std::uint32_t thief::random() noexcept {
+  thread.random = thread.random * 1664525 + 2 * static_cast<unsigned>(own.index) + 1013904223;
+  return thread.random >> 8;
+}
+
+bool thief::take(lane& victim, loot& part) noexcept {
+  // Asked under the lock, or it could take work that came after the reach was lowered.
+  if (limit_ == nullptr && own.index >= home.reach()) return false;
+  robbed_ = nullptr;
+  if (limit_ == nullptr && home.give_unclaimed(victim, *this, part)) return true;
+  for (job* offer = victim.jobs.oldest(); offer != nullptr; offer = victim.jobs.after(*offer)) {
+    platform::prefetch_for_write(offer);
+    const bool allowed =
+        limit_ == nullptr || (offer->owner != nullptr && offer->owner->is_within(*limit_));
+    robbed_ = offer->owner;
+    if (allowed && offer->give(victim, *this, part)) return true;
+  }
+  return false;
+}
+
+bool thief::rob(int victim, loot& part) noexcept {
+  lane& from = home.at(victim);
+  on_step();
+  if (!from.jobs.try_lock_politely()) {
+    ++missed_;
+    return false;
+  }
+  part.has_more = false;
+  const bool found = take(from, part);
+  if (found) {
+    part.victim = victim;
+    visits_ = &from == &own ? ++from.visits : from.visits;
+    part.has_more = part.has_more || !from.jobs.empty();
+  }
+  if (!found && from.jobs.empty() && home.offering.has(victim)) home.withdraw(from);
+  from.jobs.unlock();
+  return found;
+}
+
+bool thief::search(loot& part, int near) noexcept {
+  int tries = 0;
+  missed_ = 0;
+  bool found = false;
+  home.offering.find(near, random(), home.size(), bitmap::search::glance, [&](int victim) {
+    found = rob(victim, part);
+    return found || missed_ != 0 || ++tries == few;
+  });
+  return found;
+}
+
+bool thief::follow(loot& part) noexcept {
+  const std::uint64_t wanted = mark_of(limit_);
+  const int size = home.size();
+  int tries = 0;
+  for (int left = std::min(size, longest_scan), next = anywhere(); left > 0; --left) {
+    next = next + 1 < size ? next + 1 : 0;
+    if ((home.lineage[next].load(std::memory_order_relaxed) & wanted) != wanted) continue;
+    if (next == own.index || !home.offering.has(next)) continue;
+    if (rob(next, part)) return true;
+    if (++tries == 2) break;
+  }
+  return false;
+}
+
+void thief::run(const loot& part) noexcept {
+  std::atomic<std::uint64_t>& own_lineage = home.lineage[own.index];
+  const std::uint64_t before = own_lineage.load(std::memory_order_relaxed);
+  if (robbed_ != nullptr) {
+    const std::uint64_t victims = home.lineage[part.victim].load(std::memory_order_relaxed);
+    own_lineage.store(before | victims | mark_of(robbed_), std::memory_order_relaxed);
+  }
+  const bool has_changed = robbed_ != nullptr;
+  // Each success wakes two, here and when a stolen range is pushed, so wake-ups spread as a tree.
+  if (part.has_more) home.wake_one(own.index, part.victim, wake::after_steal);
+  if (std::exchange(was_called_, false) && (part.join == nullptr || !part.has_more)) {
+    home.pass_on(own.index, part.has_more ? -1 : part.victim, wake::after_steal);
+  }
+  part.run(part, own);
+  if (has_changed) own_lineage.store(before, std::memory_order_relaxed);
+}
+
+}  // namespace parlane::core

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/scheduler/region.hpp"
+#include "core/state/thread_state.hpp"
+
+namespace parlane::core {
+
+/// A thread in search of work. All stealing goes through this.
+class thief {
+ public:
+  /// It takes only work within `limit`, or any if that is null.
+  thief(thread_state& self, lane& in, const scope* limit) noexcept
+      : thread(self), own(in), home(in.home), limit_(limit) {}
+
+  /// Tries one lane.
+  bool rob(int victim, loot& part) noexcept;
+  /// Tries a few of the lanes that offer work, nearest to `near` first.
+  bool search(loot& part, int near) noexcept;
+  /// The last look before a wait: returns false only if no lane has work for it, or `has_news()`.
+  template <class News>
+  bool search_all(loot& part, News has_news) noexcept {
+    for (platform::nanos pause = 0;;) {
+      missed_ = 0;
+      bool found = false;
+      home.offering.find(own.index, random(), home.size(), bitmap::search::thorough,
+                         [&](int victim) { return (found = rob(victim, part)) || missed_ != 0; });
+      if (found || missed_ == 0) return found;
+      if (back_off(pause, has_news)) return false;
+    }
+  }
+  /// For a waiter: tries a few of the lanes that have stolen from its scope, or from those.
+  bool follow(loot& part) noexcept;
+  /// Whichever of the two suits it.
+  bool glance(loot& part) noexcept { return is_waiter() ? follow(part) : search(part, anywhere()); }
+
+  /// Wakes others for the work that is left, and runs what it has just taken.
+  void run(const loot& part) noexcept;
+
+  /// The visits of the lane that it last robbed, at that time.
+  [[nodiscard]] std::uint32_t victims_visits() const noexcept { return visits_; }
+  [[nodiscard]] bool is_waiter() const noexcept { return limit_ != nullptr; }
+  std::uint32_t random() noexcept;
+  int anywhere() noexcept {
+    return static_cast<int>(random() % static_cast<unsigned>(home.size()));
+  }
+
+  thread_state& thread;
+  lane& own;
+  region& home;
+
+ protected:
+  /// Pauses between two searches, unless `has_news()`, which it returns. Where thieves get in each
+  /// other's way they come back ever later, so that a crowd thins out.
+  template <class News>
+  bool back_off(platform::nanos& pause, News has_news) noexcept {
+    // The more there are, the less often each looks, or all would fall on the first work in sight.
+    const platform::nanos least = (home.reach() - home.first_helper - 1) * tuning::hand_off / 16;
+    pause = std::exchange(missed_, 0) != 0 ? std::clamp(2 * pause, tuning::hand_off, tuning::turn)
+                                           : pause / 2;
+    return spinner().until(has_news, random() % (std::max<platform::nanos>(least, 0) + pause + 1));
+  }
+
+  /// Somebody may count on it to wake others.
+  bool was_called_ = false;
+
+ private:
+  static constexpr int few = 4;
+
+  bool take(lane& victim, loot& part) noexcept;
+
+  const scope* const limit_;
+  /// The scope of what it last took. It may have ended.
+  const scope* robbed_ = nullptr;
+  std::uint32_t visits_ = 0;
+  /// Lanes that were passed over because another thread had their lock.
+  int missed_ = 0;
+};
+
+}  // namespace parlane::core

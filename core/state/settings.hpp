@@ -1,0 +1,64 @@
+// The process's settings as core reads them. Each takes its first value lazily and without a lock.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+
+#include "core/platform/clock.hpp"
+#include "core/state/environment.hpp"
+#include "core/state/runtime.hpp"
+#include "core/state/thread_state.hpp"
+
+namespace parlane::core {
+
+/// The process's default count; 0 until something needs it.
+inline std::atomic<int> default_count_if_known{0};
+
+int decide_default_count() noexcept;
+
+/// The count in force on a thread.
+inline int count_of(const thread_state& self) noexcept {
+  if (self.where.lanes.count != 0) return self.where.lanes.count;
+  const int known = default_count_if_known.load(std::memory_order_relaxed);
+  return known != 0 ? known : decide_default_count();
+}
+
+/// Whether set_num_threads() has been called.
+bool default_count_was_set() noexcept;
+
+/// The first default, had `second` been consulted just after PARLANE_NUM_THREADS.
+int first_count_given(variable<int>& second) noexcept;
+
+int interop_count() noexcept;
+void store_interop_count(int count) noexcept;
+
+inline std::atomic<int> cpu_count_if_known{0};
+
+/// The backend's usable CPUs, as first seen.
+inline int cpu_count() noexcept {
+  int cpus = cpu_count_if_known.load(std::memory_order_relaxed);
+  if (cpus == 0) {
+    cpus = std::max(backend::describe().cpus, 1);
+    cpu_count_if_known.store(cpus, std::memory_order_relaxed);
+  }
+  return cpus;
+}
+
+/// How long a thread with nothing to do spins before it sleeps.
+platform::nanos spin_bound() noexcept;
+
+/// The same for a thread that waits for others, which on one CPU would only keep them from running.
+inline platform::nanos waiter_spin() noexcept { return cpu_count() > 1 ? spin_bound() : 0; }
+
+/// The same for an idle worker. A keep_awake guard lifts it for those that run loops.
+platform::nanos idle_spin(bool runs_loops) noexcept;
+
+/// 0 for the default.
+std::size_t stack_size() noexcept;
+
+/// What decided a setting, for get_parallel_info().
+const char* default_count_source() noexcept;
+const char* interop_count_source() noexcept;
+
+}  // namespace parlane::core

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <atomic>
+#include <parlane/detail/inline_loop.hpp>
+#include <parlane/executor.hpp>
+
+#include "core/state/history.hpp"
+
+namespace parlane::core {
+
+class stop_scope;
+struct lane;
+struct scope;
+struct task_frame;
+
+/// Where in loops a thread is. Whatever changes it puts the old value back.
+struct position {
+  detail::lane_state lanes{0, 0};
+  bool in_region = false;
+  /// The count comes from a scope or an option, and not from the default, so tasks inherit it.
+  bool count_was_chosen = false;
+  /// The thread's number among those that the innermost shared loop may have.
+  int slot = 0;
+  /// That loop, and the thread's lane in its region.
+  scope* loop = nullptr;
+  lane* own_lane = nullptr;
+  /// The innermost loop that the thread helps with, and did not call.
+  const scope* helped = nullptr;
+  stop_scope* stop = nullptr;
+  /// Null unless a scoped_executor is in force.
+  detail::executor_choice* executors = nullptr;
+};
+
+/// Needs no constructor or destructor, so it is usable for the whole life of a thread.
+struct thread_state {
+  position where;
+  /// The innermost task that the thread is running.
+  const task_frame* task = nullptr;
+  /// The innermost lane that the thread occupies in a region of tasks.
+  lane* task_lane = nullptr;
+  /// On a worker, its record's flag that tells release_threads() that it runs a user's code.
+  std::atomic<bool>* at_work = nullptr;
+  /// On a worker: it has just spun for as long as it may, or has no CPU to spin on.
+  bool is_tired = false;
+  /// Whether the thread is anywhere inside a shared loop, if only through a task.
+  bool in_shared_loop = false;
+  int keep_awake_guards = 0;
+  /// The count that it keeps for <ATen/Parallel.h>; 0 until it first needs one.
+  int aten_count = 0;
+  /// Counted from 1; 0 until it first needs one.
+  unsigned number = 0;
+  /// The state of its choice of victims.
+  std::uint32_t random = 0;
+  history costs;
+};
+
+inline thread_local thread_state this_thread_state;
+
+inline thread_state& this_thread() noexcept {
+  thread_state* state = &this_thread_state;
+  // Hides where the address came from. Otherwise compilers look it up again at each use, and in a
+  // shared library every look-up is a call.
+  asm("" : "+r"(state));
+  return *state;
+}
+
+/// Tells threads apart, in the order in which they first asked.
+inline unsigned number_of(thread_state& self) noexcept {
+  static std::atomic<unsigned> last{0};
+  if (self.number == 0) self.number = last.fetch_add(1, std::memory_order_relaxed) + 1;
+  return self.number;
+}
+
+/// Sets a variable for a scope.
+template <class T>
+class scoped_value {
+ public:
+  scoped_value(T& variable, const T& value) noexcept : variable_(variable), saved_(variable) {
+    variable = value;
+  }
+  /// Only puts it back.
+  explicit scoped_value(T& variable) noexcept : variable_(variable), saved_(variable) {}
+  scoped_value(const scoped_value&) = delete;
+  scoped_value& operator=(const scoped_value&) = delete;
+  ~scoped_value() { variable_ = saved_; }
+
+  [[nodiscard]] const T& saved() const noexcept { return saved_; }
+
+ private:
+  T& variable_;
+  T saved_;
+};
+
+/// For a waiter that runs tasks. It may have sized buffers by its ATen count, so it gets that back.
+class aten_count_keeper {
+ public:
+  aten_count_keeper() noexcept = default;
+  aten_count_keeper(const aten_count_keeper&) = delete;
+  aten_count_keeper& operator=(const aten_count_keeper&) = delete;
+  ~aten_count_keeper() {
+    if (saved_ != 0) count_ = saved_;
+  }
+
+ private:
+  int& count_ = this_thread().aten_count;
+  int saved_ = count_;
+};
+
+/// Marks a thread as running another thread's code.
+class at_work_scope {
+ public:
+  // Relaxed: the end of the scope is published by whatever then tells others that the work is done.
+  explicit at_work_scope(thread_state& self) noexcept : flag_(self.at_work) {
+    if (flag_ != nullptr && flag_->load(std::memory_order_relaxed)) flag_ = nullptr;
+    if (flag_ != nullptr) flag_->store(true, std::memory_order_relaxed);
+  }
+  at_work_scope(const at_work_scope&) = delete;
+  at_work_scope& operator=(const at_work_scope&) = delete;
+  ~at_work_scope() {
+    if (flag_ != nullptr) flag_->store(false, std::memory_order_relaxed);
+  }
+
+ private:
+  /// Null if this scope has nothing to undo.
+  std::atomic<bool>* flag_;
+};
+
+}  // namespace parlane::core

@@ -1,0 +1,45 @@
+#include "core/state/unhandled.hpp"
+
+#include <atomic>
+#include <cstdio>
+#include <parlane/tasks.hpp>
+
+namespace parlane::core {
+namespace {
+
+std::atomic<unhandled_exception_handler> handler{nullptr};
+
+void print(const char* source, const std::exception_ptr& error) noexcept {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& known) {
+    std::fprintf(stderr, "parlane: unhandled exception from %s: %s\n", source, known.what());
+  } catch (...) {
+    std::fprintf(stderr, "parlane: unhandled exception from %s, of unknown type\n", source);
+  }
+}
+
+}  // namespace
+
+void report_unhandled(const std::exception_ptr& error) noexcept {
+  const unhandled_exception_handler chosen = handler.load();
+  if (chosen == nullptr) return print("a task", error);
+  try {
+    chosen(error);
+  } catch (...) {
+    print("the exception handler", std::current_exception());
+  }
+}
+
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+unhandled_exception_handler set_unhandled_exception_handler(
+    unhandled_exception_handler handler) noexcept {
+  return core::handler.exchange(handler);
+}
+
+}  // namespace v1
+}  // namespace parlane

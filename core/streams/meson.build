@@ -1,1 +1,0 @@
-core_sources += files('graph.cpp', 'stream.cpp', 'task_group.cpp')

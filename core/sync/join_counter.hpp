@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+#include "core/platform/clock.hpp"
+#include "core/sync/steps.hpp"
+
+namespace parlane::core {
+
+/// A node in a tree of latches. It counts unfinished parts, and the last to finish counts as one
+/// part of its parent. So no word is shared by many threads. The parts' busy times add up on the
+/// way, in the same steps.
+class join_counter {
+ public:
+  /// For a counter that nobody else uses yet. `parent`, if any, has counted it as a part.
+  void open(join_counter* parent, std::uint64_t parts) noexcept {
+    parent_ = parent;
+    word_.store(in_use + parts, std::memory_order_release);  // Pairs with is_done().
+  }
+
+  /// For one that is used again and again under the same parent. Parts may finish before add().
+  void attach(join_counter& parent) noexcept { parent_ = &parent; }
+
+  /// The caller keeps it from reaching 0 meanwhile. Relaxed: the parts are handed over later.
+  void add(std::uint64_t parts) noexcept { word_.fetch_add(parts, std::memory_order_relaxed); }
+
+  /// Finishes `parts`. Returns true if that finished `root`, which may then be gone.
+  bool finish(std::uint64_t parts, platform::nanos busy, const join_counter* root) noexcept {
+    std::uint64_t time = static_cast<std::uint64_t>(std::clamp<platform::nanos>(busy, 0, longest));
+    for (join_counter* node = this;; parts = 1) {
+      on_step();
+      const std::uint64_t change = (time << time_shift) - parts;
+      const std::uint64_t now = node->word_.fetch_add(change) + change;
+      if (now % in_use != 0) return false;
+      if (node == root) return true;
+      time = now >> time_shift;
+      join_counter* const parent = node->parent_;
+      node->word_.store(0, std::memory_order_release);  // Pairs with is_free().
+      node = parent;
+    }
+  }
+
+  [[nodiscard]] bool is_done() const noexcept { return word_.load() % in_use == 0; }
+  /// Whether open() may be called again, on one that is not a root.
+  [[nodiscard]] bool is_free() const noexcept { return word_.load() == 0; }
+  /// Of a root that is done.
+  [[nodiscard]] platform::nanos busy_time() const noexcept {
+    return static_cast<platform::nanos>(word_.load() >> time_shift);
+  }
+
+ private:
+  static constexpr std::uint64_t in_use = 1U << 22;
+  static constexpr int time_shift = 23;
+  static constexpr platform::nanos longest = platform::second;
+
+  /// The parts, the flag, and nanoseconds.
+  std::atomic<std::uint64_t> word_{0};
+  join_counter* parent_ = nullptr;
+};
+
+}  // namespace parlane::core

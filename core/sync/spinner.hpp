@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/platform/clock.hpp"
+#include "core/platform/cpu.hpp"
+#include "core/platform/thread.hpp"
+#include "core/sync/tuning.hpp"
+
+namespace parlane::core {
+
+/// Paces a spin loop, and bounds it by the clock.
+class spinner {
+ public:
+  explicit spinner(platform::nanos start = platform::now()) noexcept : start_(start) {}
+
+  /// Pauses once and returns true, unless `bound` has passed since the start.
+  bool spin(platform::nanos bound) noexcept {
+    elapsed_ = platform::now() - start_;
+    // A clock that jumps backwards must not extend the spin.
+    if (elapsed_ >= bound || elapsed_ < -tuning::patience) return false;
+    if (elapsed_ < next_yield_) {
+      // Reading the clock is pause enough at first, when the answer is most likely to come.
+      if (elapsed_ > tuning::patience) platform::relax();
+    } else {
+      platform::yield();
+      next_yield_ = elapsed_ + tuning::yield_interval;
+    }
+    return true;
+  }
+
+  /// Spins until `ready()`, and returns false if `bound` passes first.
+  template <class Ready>
+  bool until(Ready ready, platform::nanos bound) noexcept {
+    while (!ready()) {
+      if (!spin(bound)) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] platform::nanos start() const noexcept { return start_; }
+  /// As of the last spin().
+  [[nodiscard]] platform::nanos elapsed() const noexcept { return elapsed_; }
+
+ private:
+  platform::nanos start_;
+  platform::nanos elapsed_ = 0;
+  platform::nanos next_yield_ = tuning::yield_interval;
+};
+
+/// Lets some time pass: in a spin if it is short, and otherwise asleep.
+inline void pause_for(platform::nanos time) noexcept {
+  if (time > tuning::yield_interval) return platform::nap(time);
+  spinner().until([] { return false; }, time);
+}
+
+}  // namespace parlane::core

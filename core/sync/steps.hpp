@@ -1,0 +1,42 @@
+// Hooks for tests of the protocols. A test build defines PARLANE_INSTRUMENTED and both functions.
+// Otherwise they cost nothing.
+#pragma once
+
+namespace parlane::core {
+
+/// Each place that tells another thread of work, or of its end.
+enum class wake : int {
+  mailbox,
+  queued_item,
+  retiring_worker,
+  after_retiring,
+  failed_start,
+  home,
+  lookout,
+  pushed_job,
+  after_steal,
+  sleeping_waiter,
+  joined,
+  overdue_loop,
+  more_lanes,
+  latch,
+  future,
+  group,
+  hosted_task,
+  event,
+  stream_waiter,
+  drained,
+  end_of_list,
+};
+
+#ifdef PARLANE_INSTRUMENTED
+/// Between two accesses to shared memory whose order matters. A test yields here.
+void on_step() noexcept;
+/// A test returns false, to show that the suite notices a lost wake-up.
+bool delivers(wake site) noexcept;
+#else
+inline void on_step() noexcept {}
+constexpr bool delivers(wake /*site*/) noexcept { return true; }
+#endif
+
+}  // namespace parlane::core

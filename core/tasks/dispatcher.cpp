@@ -1,0 +1,150 @@
+#include "core/tasks/dispatcher.hpp"
+
+#include <parlane/tasks.hpp>
+#include <stdexcept>
+
+#include "backends/backend.hpp"
+
+namespace parlane::core {
+namespace {
+
+pool& required_pool() {
+  pool* own = interop_pool();
+  if (own == nullptr) throw std::bad_alloc();
+  return *own;
+}
+
+bool goes_to_loop_threads(route way) noexcept { return way == route::post || PARLANE_SINGLE_POOL; }
+
+/// The loop threads that can take tasks one at a time, at a count of `chosen` or else the default.
+loan borrow_loop_threads(int chosen) noexcept {
+  const int count = chosen != 0 ? chosen : decide_default_count();
+  // In a single pool the task's own thread is a loop thread, and its loops need their helpers too.
+  const loan lent =
+      count > 1 ? backend::borrow(std::min(count + PARLANE_SINGLE_POOL, max_count)) : loan();
+  const bool is_team =
+      lent.source != nullptr && lent.source->threads_are == thread_source::kind::team;
+  return is_team ? loan() : lent;
+}
+
+/// post() prefers the executor that runs loops.
+ref<executor_state> chosen_host(const executor_choice* choice, route way) noexcept {
+  ref<executor_state> host;
+  if (goes_to_loop_threads(way)) host = executor_for(choice, executor_use::loops);
+  return host ? host : executor_for(choice, executor_use::tasks);
+}
+
+}  // namespace
+
+per_process<dispatcher> dispatcher::instance_;
+
+dispatcher::dispatcher()
+    : thread_source(PARLANE_SINGLE_POOL ? kind::borrowed : kind::workers, required_pool().demand),
+      pool_(required_pool()),
+      own_region(*this, max_count) {}
+
+dispatcher& dispatcher::prepare() {
+  dispatcher* self = instance_.get();
+  if (self == nullptr) throw std::bad_alloc();
+  self->follow_count();
+  watch_for_exit();
+  return *self;
+}
+
+void dispatcher::follow_count(int at_least) {
+  const std::lock_guard<std::mutex> lock(resizing_);
+  // A single pool follows the largest count ever asked for, as the loop threads do.
+  if (PARLANE_SINGLE_POOL) at_least = std::max(at_least, own_region.helpers());
+  own_region.set_helpers(std::max(interop_count(), at_least));
+}
+
+bool dispatcher::send(work_item& item, request wanted) noexcept {
+  const position& where = this_thread().where;
+  const loan lent = PARLANE_SINGLE_POOL
+                        ? borrow_loop_threads(where.count_was_chosen ? where.lanes.count : 0)
+                        : loan();
+  if (lent.source == nullptr || !lent.source->send(item, {lent.threads - 1, wanted.place})) {
+    pool_.push(item, {PARLANE_SINGLE_POOL ? interop_count() : wanted.threads, wanted.place});
+  }
+  return true;
+}
+
+void dispatcher::require_thread(route way) {
+  const position& where = this_thread().where;
+  if (executors_exist.load() &&
+      (chosen_host(where.executors, way) || supplied_interop_pool(where.executors, true))) {
+    return;
+  }
+  pool::retry_starts();
+  if (goes_to_loop_threads(way)) {
+    const loan lent = borrow_loop_threads(where.count_was_chosen ? where.lanes.count : 0);
+    if (PARLANE_SINGLE_POOL && lent.threads - 1 > own_region.helpers())
+      follow_count(lent.threads - 1);
+    const bool is_own = lent.source != nullptr && lent.source->threads_are == kind::workers;
+    if (is_own ? static_cast<pool*>(lent.source)->ensure_worker() : lent.source != nullptr) return;
+  }
+  if (!pool_.ensure_worker()) refuse_task();
+}
+
+ref<executor_state> dispatcher::host_for(const task& item, route way) noexcept {
+  if (!executors_exist.load()) return {};
+  if (ref<executor_state> host = chosen_host(item.executors.get(), way)) return host;
+  if (goes_to_loop_threads(way) && borrow_loop_threads(item.count).source != nullptr) return {};
+  return supplied_interop_pool(item.executors.get(), false);
+}
+
+bool dispatcher::try_submit(task& item, route way) noexcept {
+  if (const ref<executor_state> host = host_for(item, way)) return host->send_task(item);
+  const loan lent = way == route::post ? borrow_loop_threads(item.count) : loan();
+  if (lent.source == nullptr || !lent.source->send(item, {lent.threads - 1, -1})) {
+    own_region.queue(item);
+  }
+  return true;
+}
+
+void dispatcher::submit(task& item) noexcept {
+  if ((item.state.load() & task::claimed) != 0) return item.release();
+  if (!try_submit(item, route::launch)) own_region.queue(item);
+}
+
+void dispatcher::submit_to(executor_state& host, task& item) noexcept {
+  if (!host.send_task(item)) own_region.queue(item);
+}
+
+bool dispatcher::take_back(task& item) noexcept {
+  if (!item.claim()) return false;
+  if (own_region.unqueue(item)) item.release();
+  return true;
+}
+
+void refuse_task() {
+  refuse_for_want_of_a_thread("parlane: no thread could be started or borrowed for the task");
+}
+
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+void set_num_interop_threads(int count) {
+  core::store_interop_count(detail::checked_count(count));
+  if (core::dispatcher* tasks = core::dispatcher::find()) tasks->follow_count();
+}
+
+int get_num_interop_threads() noexcept { return core::interop_count(); }
+
+void wait_for_tasks() {
+  if (core::this_thread().task != nullptr || core::this_thread().where.in_region) {
+    throw std::logic_error(
+        "parlane: wait_for_tasks() inside a task or a loop could wait for itself");
+  }
+  core::dispatcher* tasks = core::dispatcher::find();
+  if (tasks == nullptr) return;
+  core::census& unfinished = tasks->unfinished;
+  unfinished.waiters.fetch_add(1);
+  tasks->block(&unfinished, platform::forever, [&] { return unfinished.is_empty(); });
+  unfinished.waiters.fetch_sub(1);
+}
+
+}  // namespace v1
+}  // namespace parlane

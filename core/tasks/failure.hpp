@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "core/state/unhandled.hpp"
+#include "core/tasks/task.hpp"
+
+namespace parlane::core {
+
+/// Why a stream skips its tasks, shared by the streams and events that it has spread to. The task
+/// that threw is kept to hold the exception, so failing needs no allocation. If nobody has seen the
+/// exception when the last copy ends, it goes to the handler.
+class failure {
+ public:
+  failure() noexcept = default;
+  /// Takes over a share of a task that has an error.
+  explicit failure(task& thrown) noexcept : thrown_(&thrown) { thrown.failures.store(1); }
+  /// For work from before a fork.
+  static failure inherited() noexcept {
+    failure made;
+    made.inherited_ = true;
+    return made;
+  }
+
+  failure(const failure& other) noexcept : thrown_(other.thrown_), inherited_(other.inherited_) {
+    if (thrown_ != nullptr) thrown_->failures.fetch_add(1);
+  }
+  failure(failure&& other) noexcept { swap(other); }
+  failure& operator=(failure other) noexcept {
+    swap(other);
+    return *this;
+  }
+
+  ~failure() {
+    if (thrown_ == nullptr || thrown_->failures.fetch_sub(1) != 1) return;
+    const bool seen = (thrown_->state.load() & task::error_was_seen) != 0;
+    if (!seen && !thrown_->is_inherited()) report_unhandled(thrown_->error);
+    thrown_->release();
+  }
+
+  explicit operator bool() const noexcept { return thrown_ != nullptr || inherited_; }
+
+  void rethrow_if_any() const {
+    if (inherited_) refuse_inherited();
+    if (thrown_ == nullptr) return;
+    thrown_->state.fetch_or(task::error_was_seen);
+    std::rethrow_exception(thrown_->error);
+  }
+
+ private:
+  void swap(failure& other) noexcept {
+    std::swap(thrown_, other.thrown_);
+    std::swap(inherited_, other.inherited_);
+  }
+
+  task* thrown_ = nullptr;
+  bool inherited_ = false;
+};
+
+}  // namespace parlane::core

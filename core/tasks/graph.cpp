@@ -1,0 +1,136 @@
+#include "core/tasks/graph.hpp"
+
+#include <new>
+
+#include "core/platform/per_process.hpp"
+#include "core/sync/steps.hpp"
+
+namespace parlane::core {
+namespace {
+
+per_process<std::mutex> instance;
+
+/// In a forked child, forgets the parent's entries. They may be half changed, so they are not
+/// freed.
+void disown(stream_state& stream) noexcept {
+  if (!stream.entries.empty() && !stream.failed) stream.failed = failure::inherited();
+  stream.entries = {};
+  stream.waiters = {};
+  stream.born = platform::generation();
+}
+
+/// There may be no other thread for what comes next. One waiter is enough, since it sees to the
+/// stream until its own event is reached, and then the next is called.
+void call_one_waiter(stream_state& stream) noexcept {
+  while (stream_waiter* waiter = stream.waiters.pop()) {
+    waiter->is_called.store(true);
+    if (waiter->goal.is_over()) continue;
+    return event_count::of(&waiter->goal).notify(wake::stream_waiter);
+  }
+}
+
+}  // namespace
+
+marker::marker(stream_state& in, event_state* wait_for) noexcept
+    : entry(false),
+      stream(ref<stream_state>::share(&in)),
+      awaited(ref<event_state>::share(wait_for)) {}
+
+std::mutex& graph_lock::prepare() {
+  std::mutex* mutex = instance.get();
+  if (mutex == nullptr) throw std::bad_alloc();
+  return *mutex;
+}
+
+graph_lock::graph_lock(stream_state& first_used) : lock_(prepare()) {
+  if (first_used.born != platform::generation()) disown(first_used);
+}
+
+void graph_lock::unlock() noexcept {
+  lock_.unlock();
+  while (work_item* item = ready_.pop()) dispatcher::find()->submit(static_cast<task&>(*item));
+  while (entry* gone = passed_.pop()) {
+    if (gone->is_task) {
+      static_cast<task*>(gone)->release();
+    } else if (static_cast<marker*>(gone)->awaited) {
+      delete static_cast<marker*>(gone);
+    } else {
+      ref<event_state>::adopt(static_cast<event_state*>(gone));
+    }
+  }
+}
+
+void graph_lock::append(stream_state& stream, entry& last) noexcept {
+  const bool was_idle = stream.entries.empty();
+  stream.entries.push(last);
+  if (was_idle) advance(stream);
+}
+
+void graph_lock::finish_first(stream_state& stream) noexcept {
+  auto& item = static_cast<task&>(*stream.entries.pop());
+  if (item.error) {
+    stream.failed = failure(item);
+  } else {
+    passed_.push(item);
+  }
+  advance(stream);
+}
+
+/// Passes the markers at the front of a stream, and of all that this unblocks, without recursion.
+void graph_lock::advance(stream_state& first) noexcept {
+  for (stream_state* stream = &first;;) {
+    while (!stream->entries.empty() && stream->first_task() == nullptr &&
+           pass(static_cast<marker&>(*stream->entries.oldest()))) {
+      passed_.push(*stream->entries.pop());
+    }
+    if (task* next = stream->first_task()) {
+      next->share();
+      ready_.push(*next);
+    }
+    call_one_waiter(*stream);
+    if (unblocked_ == nullptr) return;
+    stream = std::exchange(unblocked_, unblocked_->next_waiting);
+  }
+}
+
+/// Returns false if the marker's stream has to wait.
+bool graph_lock::pass(marker& first) noexcept {
+  stream_state& stream = *first.stream.get();
+  if (!first.awaited) {
+    reach(static_cast<event_state&>(first));
+  } else if (!first.awaited->is_over()) {
+    stream.next_waiting = std::exchange(first.awaited->first_waiting, &stream);
+    return false;
+  } else if (!stream.failed) {
+    stream.failed = first.awaited->outcome();
+  }
+  return true;
+}
+
+void graph_lock::reach(event_state& point) noexcept {
+  stream_state& stream = *point.stream.get();
+  point.time = platform::exact_now();
+  point.failed = point.ends_failure ? std::exchange(stream.failed, {}) : stream.failed;
+  while (stream_state* waiting = point.first_waiting) {
+    point.first_waiting = waiting->next_waiting;
+    waiting->next_waiting = std::exchange(unblocked_, waiting);
+  }
+  point.reached.store(true);
+  event_count::of(&point).notify(wake::event);
+}
+
+}  // namespace parlane::core
+
+void parlane::detail::stream_state::perform(task& item) noexcept {
+  // The task's share.
+  auto self = core::ref<stream_state>::adopt(this);
+  const std::uint8_t shard = item.shard;
+  core::on_step();
+  core::spend(item, static_cast<bool>(failed));
+  if (item.is_inherited()) return;
+  core::on_step();
+  core::graph_lock(*this).finish_first(*this);
+  // Before it counts as finished, since an exception that nobody has seen is reported here.
+  self = {};
+  core::dispatcher::find()->unfinished.remove(shard);
+}

@@ -1,0 +1,215 @@
+// run_concurrent(): a fixed loop's helpers gather at a gate, spare workers fill the places that
+// they leave, and the gate opens only when every place has a thread that is ready to run.
+#include <algorithm>
+#include <optional>
+#include <parlane/concurrent.hpp>
+#include <parlane/parallel_for.hpp>
+#include <stdexcept>
+#include <vector>
+
+#include "core/platform/fp_state.hpp"
+#include "core/platform/process.hpp"
+#include "core/scheduler/job.hpp"
+#include "core/state/context.hpp"
+#include "core/state/parse.hpp"
+#include "core/state/settings.hpp"
+#include "core/sync/latch.hpp"
+#include "core/teams/spares.hpp"
+
+namespace parlane::core {
+namespace {
+
+using platform::nanos;
+
+/// The long wait covers a loop thread's wake-up or start. After it has been in vain, the next ones
+/// are short, since whatever kept the threads away tends to last.
+constexpr nanos long_wait = tuning::surplus_delay;
+constexpr nanos short_wait = tuning::yield_interval;
+constexpr unsigned waits_per_long_wait = 128;
+thread_local unsigned waits_in_vain = 0;
+
+class gathering {
+ public:
+  gathering(int places, int count, detail::job_fn job, void* body) noexcept
+      : places_(places),
+        count_(std::max(places, count)),
+        job_(job),
+        body_(body),
+        spin_(places <= cpu_count() ? spin_bound() : 0) {}
+
+  /// The caller's part, when up to `helpers` loop threads may come.
+  void lead(int helpers) noexcept {
+    led_.store(true);
+    await_helpers(helpers);
+    next_spare_place_.store(next_helper_place_.exchange(places_));
+    try {
+      call_spares(places_ - next_spare_place_.load());
+    } catch (...) {
+      fail(std::current_exception());
+    }
+    spares_coming_.wait(spin_);
+    complete_ = !failed_.load();
+    gate_.lower();
+    take(0);
+  }
+
+  /// A latecomer finds no place.
+  void join_as_helper(const scope& loop) noexcept {
+    // If the loop fails first, it skips the caller's chunk, and nobody would open the gate.
+    for (spinner timer; !led_.load(); timer.spin(platform::forever)) {
+      if (loop.halted.load()) return;
+    }
+    const int place = next_helper_place_.fetch_add(1);
+    if (place < places_) take(place);
+  }
+
+  void fail(std::exception_ptr error) noexcept {
+    if (!failed_.exchange(true)) error_ = std::move(error);
+  }
+
+  /// Call it after the loop has ended. Throws the first failure.
+  void conclude() {
+    if (born_ != platform::generation() && places_ > 1) {
+      throw std::runtime_error(
+          "parlane: fork() was called in run_concurrent(), whose other threads are gone");
+    }
+    spares_out_.wait(spin_);
+    if (const platform::fp_flags flags = raised_.load()) platform::raise_fp_flags(flags);
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  struct spare_item final : work_item {
+    explicit spare_item(gathering& to) noexcept : all(&to) {}
+    void run() noexcept override { all->join_as_spare(); }
+    gathering* all;
+  };
+
+  void await_helpers(int helpers) const noexcept {
+    if (helpers == 0) return;
+    const nanos bound = waits_in_vain % waits_per_long_wait == 0 ? long_wait : short_wait;
+    for (spinner timer; next_helper_place_.load() <= helpers && timer.spin(bound);) {
+    }
+    waits_in_vain = next_helper_place_.load() > helpers ? 0 : waits_in_vain + 1;
+  }
+
+  void call_spares(int missing) {
+    if (missing == 0) return;
+    spare_items_.assign(static_cast<std::size_t>(missing), spare_item(*this));
+    contexts_.emplace();
+    fp_mode_ = platform::fp_mode::current();
+    for (; missing > 0; --missing) {
+      spares_coming_.raise();
+      spares_out_.raise();
+      try {
+        spares_.send(spare_items_[missing - 1]);
+      } catch (...) {
+        spares_coming_.lower();
+        spares_out_.lower();
+        throw;
+      }
+    }
+  }
+
+  /// A spare counts as present only once the context is installed, since a hook may throw.
+  void join_as_spare() noexcept {
+    {
+      const at_work_scope at_work(this_thread());
+      const platform::fp_guard fp(fp_mode_);
+      bool came = false;
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): set before any spare is sent.
+      const context_snapshot& contexts = *contexts_;
+      std::exception_ptr error = run_in_context(contexts.states(), contexts.count(), [&] {
+        came = true;
+        spares_coming_.lower();
+        take(next_spare_place_.fetch_add(1));
+      });
+      if (error) fail(std::move(error));
+      if (!came) spares_coming_.lower();
+      raised_.fetch_or(fp.raised());
+    }
+    spares_out_.lower();
+  }
+
+  void take(int place) noexcept {
+    gate_.wait(spin_);
+    if (!complete_) return;
+    position& where = this_thread().where;
+    position inside = where;
+    inside.lanes = {place, count_};
+    inside.in_region = true;
+    inside.executors = executors_;
+    inside.count_was_chosen = count_was_chosen_;
+    const scoped_value<position> placed(where, inside);
+    try {
+      job_(body_, place);
+    } catch (...) {
+      fail(std::current_exception());
+    }
+  }
+
+  const int places_;
+  const int count_;
+  const detail::job_fn job_;
+  void* const body_;
+  const nanos spin_;
+  detail::executor_choice* const executors_ = this_thread().where.executors;
+  const bool count_was_chosen_ = this_thread().where.count_was_chosen;
+  const std::uint32_t born_ = platform::generation();
+
+  std::atomic<bool> led_{false};
+  /// The caller closes the door by moving this to `places_`.
+  std::atomic<int> next_helper_place_{1};
+  std::atomic<int> next_spare_place_{0};
+  latch gate_{1};
+  /// Written before the gate opens: whether all places are filled.
+  bool complete_ = false;
+
+  spare_claim spares_;
+  std::vector<spare_item> spare_items_;
+  latch spares_coming_;
+  latch spares_out_;
+  std::optional<context_snapshot> contexts_;
+  platform::fp_mode fp_mode_{};
+  std::atomic<platform::fp_flags> raised_{0};
+
+  std::atomic<bool> failed_{false};
+  /// Written by whoever sets `failed_`.
+  std::exception_ptr error_;
+};
+
+}  // namespace
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+void detail::run_together(index_t count, job_fn run, void* body) {
+  const int places = checked_count(count);
+  core::thread_state& self = core::this_thread();
+  // A stop would end some of the calls, for which the others may be waiting.
+  const core::scoped_value<core::stop_scope*> unstoppable(self.where.stop, nullptr);
+  const int threads = core::count_of(self);
+  core::gathering all(places, threads, run, body);
+
+  // Loop threads beyond the number of CPUs come only after a delay.
+  const int lanes = std::min({places, threads, core::cpu_count()});
+  if (lanes == 1) {
+    all.lead(0);
+    return all.conclude();
+  }
+  try {
+    const options how = options().schedule(schedule::fixed).threads(threads).name("run_concurrent");
+    parallel_for(0, lanes, how, [&](index_t lane, index_t) {
+      const core::scope* loop = core::this_thread().where.loop;
+      if (lane != 0) return loop != nullptr ? all.join_as_helper(*loop) : void();
+      all.lead(loop != nullptr ? lanes - 1 : 0);
+    });
+  } catch (...) {
+    all.fail(std::current_exception());
+  }
+  all.conclude();
+}
+
+}  // namespace v1
+}  // namespace parlane

@@ -1,0 +1,131 @@
+#include "core/threads/executors.hpp"
+
+#include <parlane/options.hpp>
+#include <stdexcept>
+#include <string>
+
+#include "core/state/settings.hpp"
+
+namespace parlane::core {
+namespace {
+
+struct factory : callback<detail::factory_fn> {
+  using callback::callback;
+
+  struct product {
+    std::mutex making;
+    std::atomic<bool> made{false};
+    /// Written before `made`.
+    ref<executor_state> pool;
+  };
+
+  ~factory() { products.destroy(); }
+
+  per_process<product> products;
+};
+
+global_ref<executor_state> process_loops;
+global_ref<executor_state> process_tasks;
+global_ref<factory> interop_factory;
+
+bool covers(executor_use use, executor_use part) {
+  if (use < executor_use::loops || use > executor_use::both) {
+    throw std::invalid_argument("parlane: " + std::to_string(static_cast<int>(use)) +
+                                " is not a use for an executor");
+  }
+  return use == part || use == executor_use::both;
+}
+
+/// Makes a copy of the thread's choice its choice, and returns the one before.
+executor_choice* push_choice() {
+  executor_choice*& current = this_thread().where.executors;
+  auto* choice = new executor_choice;
+  if (current != nullptr) {
+    choice->loops = current->loops;
+    choice->tasks = current->tasks;
+    choice->in_factory = current->in_factory;
+  }
+  return std::exchange(current, choice);
+}
+
+ref<executor_state> call_factory(const factory& maker) {
+  const struct choice_scope {
+    executor_choice* previous = push_choice();
+    ~choice_scope() { detail::pop_executor(previous); }
+  } inside;
+  this_thread().where.executors->in_factory = true;
+  return ref<executor_state>::adopt(maker.call(maker.callable.self, interop_count()));
+}
+
+}  // namespace
+
+ref<executor_state> find_executor(const executor_choice* choice, executor_use use) noexcept {
+  const bool loops = use == executor_use::loops;
+  const auto* chosen = choice == nullptr ? nullptr : loops ? &choice->loops : &choice->tasks;
+  ref<executor_state> host = chosen != nullptr && chosen->has_value()
+                                 ? **chosen
+                                 : (loops ? process_loops : process_tasks).get();
+  return host && host->born == platform::generation() ? host : ref<executor_state>();
+}
+
+ref<executor_state> supplied_interop_pool(const executor_choice* choice, bool make) {
+  const ref<factory> maker = interop_factory.get();
+  if (!maker || (choice != nullptr && choice->in_factory)) return {};
+  factory::product* product = make ? maker->products.get() : maker->products.find();
+  if (product == nullptr && make) throw std::bad_alloc();
+  if (make && !product->made.load()) {
+    const std::lock_guard<std::mutex> lock(product->making);
+    if (!product->made.load()) {
+      product->pool = call_factory(*maker.get());
+      product->made.store(true);
+    }
+  }
+  return product != nullptr && product->made.load() ? product->pool : ref<executor_state>();
+}
+
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+namespace detail {
+
+using core::ref;
+
+executor_state* make_executor(int threads, submit_fn submit, owned_callable callable) {
+  ref<executor_state> state = core::make_callback<executor_state>(submit, callable);
+  state->prepare(threads);
+  core::executors_exist.store(true);
+  return state.leak();
+}
+
+void retain(executor_state* state) noexcept { ref<executor_state>::share(state).leak(); }
+
+void release(executor_state* state) noexcept { ref<executor_state>::adopt(state); }
+
+void set_process_executor(executor_state* state, executor_use use) {
+  const auto host = ref<executor_state>::share(state);
+  if (core::covers(use, executor_use::loops)) core::process_loops.set(host);
+  if (core::covers(use, executor_use::tasks)) core::process_tasks.set(host);
+}
+
+executor_choice* push_executor(executor_state* state, executor_use use) {
+  const bool loops = core::covers(use, executor_use::loops);
+  executor_choice* previous = core::push_choice();
+  executor_choice& choice = *core::this_thread().where.executors;
+  if (loops) choice.loops = ref<executor_state>::share(state);
+  if (core::covers(use, executor_use::tasks)) choice.tasks = ref<executor_state>::share(state);
+  return previous;
+}
+
+void pop_executor(executor_choice* previous) noexcept {
+  ref<executor_choice>::adopt(std::exchange(core::this_thread().where.executors, previous));
+}
+
+void set_interop_factory(factory_fn make, owned_callable callable) {
+  core::interop_factory.set(core::make_callback<core::factory>(make, callable));
+  core::executors_exist.store(true);
+}
+
+}  // namespace detail
+}  // namespace v1
+}  // namespace parlane

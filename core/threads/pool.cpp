@@ -1,0 +1,306 @@
+#include "core/threads/pool.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <new>
+#include <system_error>
+
+#include "core/platform/per_process.hpp"
+#include "core/platform/thread.hpp"
+#include "core/platform/topology.hpp"
+#include "core/state/settings.hpp"
+#include "core/sync/event_count.hpp"
+#include "core/threads/reaper.hpp"
+#include "core/threads/start_hook.hpp"
+
+namespace parlane::core {
+namespace {
+
+/// Makes a worker look at the queue, and whether it is to end.
+struct nudge_item final : work_item {
+  void run() noexcept override {}
+} nudge;
+
+std::atomic<pool*> newest_pool{nullptr};
+std::atomic<int> start_error{0};
+
+void report_start_error(int error) noexcept {
+  if (start_error.exchange(error) != 0) return;
+  std::fprintf(stderr, "parlane: could not start a thread (%s); going on with the others\n",
+               std::strerror(error));
+}
+
+}  // namespace
+
+int last_start_error() noexcept { return start_error.load(); }
+
+void refuse_for_want_of_a_thread(const char* what) {
+  const int error = last_start_error();
+  throw std::system_error(error != 0 ? error : EAGAIN, std::generic_category(), what);
+}
+
+pool* interop_pool() noexcept {
+  static per_process<pool> instance;
+  return instance.get(worker_kind::task);
+}
+
+struct alignas(platform::cache_line) pool::mailbox {
+  /// Set and cleared by the worker that waits here.
+  std::atomic<bool> occupied{false};
+  std::atomic<work_item*> item{nullptr};
+  event_count filled;
+
+  void fill(work_item& next, wake site) noexcept {
+    item.store(&next);
+    filled.notify(site);
+  }
+
+  [[nodiscard]] bool is_filled() const noexcept { return item.load() != nullptr; }
+
+  /// Sleeps until it is filled.
+  work_item* take() noexcept {
+    filled.await([this] { return is_filled(); }, 0);
+    return item.exchange(nullptr);
+  }
+};
+
+struct pool::worker {
+  /// For when another worker waits at its CPU's.
+  mailbox own;
+  /// Written by the worker: where it last waited, and whether it runs a user's code.
+  std::atomic<int> place{0};
+  std::atomic<bool> at_work{false};
+  /// Set by release_idle(). Whichever side clears it decides whether the worker ends.
+  std::atomic<bool> asked_to_end{false};
+  // Written under `starting_`.
+  std::atomic<bool> alive{false};
+  pool* owner = nullptr;
+  int index = 0;
+  work_item* first = nullptr;
+  platform::thread thread;
+};
+
+pool::pool(worker_kind kind)
+    : thread_source(kind::workers, &demand_),
+      kind_(kind),
+      born_(platform::generation()),
+      places_(platform::topology::get().places()),
+      mailboxes_(new mailbox[places_]),
+      idle_(places_ + max_count, bitmap::shape_for(platform::topology::get())) {}
+
+pool::~pool() = default;
+
+template <class Visit>
+void pool::for_each_pool(Visit visit) noexcept {
+  for (pool* each = newest_pool.load(); each != nullptr; each = each->older_pool_) {
+    if (each->born_ == platform::generation()) visit(*each);
+  }
+}
+
+pool::mailbox& pool::mailbox_at(int place) const noexcept {
+  return place < places_ ? mailboxes_[place] : workers_[place - places_].load()->own;
+}
+
+bool pool::deliver(work_item& item, int near, bitmap::search how, wake site) noexcept {
+  return idle_.find(std::max(near, 0), 0, places_ + limit_.load(), how, [&](int place) {
+    if (!idle_.remove(place)) return false;
+    mailbox_at(place).fill(item, site);
+    return true;
+  });
+}
+
+bool pool::try_send(work_item& item, request wanted) noexcept {
+  for (int seen = limit_.load(); seen < wanted.threads;) {
+    if (limit_.compare_exchange_weak(seen, wanted.threads)) break;
+  }
+  if (deliver(item, wanted.place, bitmap::search::quick, wake::mailbox)) return true;
+  if (alive_.load() < limit_.load()) {
+    const std::lock_guard<std::mutex> lock(starting_);
+    if (alive_.load() < limit_.load()) return start(&item);
+  }
+  enqueue(item, false);
+  return true;
+}
+
+bool pool::send(work_item& item, request wanted) noexcept {
+  if (try_send(item, wanted)) return true;
+  if (alive_.load() == 0) return false;
+  enqueue(item, true);
+  return true;
+}
+
+void pool::push(work_item& item, request wanted) noexcept {
+  if (!try_send(item, wanted)) enqueue(item, true);
+}
+
+void pool::enqueue(work_item& item, bool stalled) noexcept {
+  {
+    const std::lock_guard<spin_lock> lock(queuing_);
+    queue_.push(item);
+    queued_.fetch_add(1);
+    demand_.fetch_add(1);
+  }
+  // A worker that became idle since the sender looked may have seen the queue empty.
+  if (deliver(nudge, 0, bitmap::search::thorough, wake::queued_item)) return;
+  // So may a release, which has since left room for another worker.
+  if ((stalled || !start_for_queue()) && !stalled_.exchange(true)) {
+    event_count::notify_everyone(wake::failed_start);
+  }
+}
+
+work_item* pool::dequeue() noexcept {
+  if (queued_.load() == 0) return nullptr;
+  const std::lock_guard<spin_lock> lock(queuing_);
+  if (queue_.empty()) return nullptr;
+  queued_.fetch_sub(1);
+  demand_.fetch_sub(1);
+  return queue_.pop();
+}
+
+bool pool::ensure_worker() noexcept {
+  if (alive_.load() != 0) return true;
+  const std::lock_guard<std::mutex> lock(starting_);
+  for (int none = 0; !limit_.compare_exchange_weak(none, 1) && none == 0;) {
+  }
+  if (alive_.load() != 0) return true;
+  if (!start(nullptr)) return false;
+  // It counts as idle from now on, so that the next item does not start another.
+  workers_[0].load()->place.store(places_);
+  idle_.insert(places_);
+  if (queued_.load() != 0) deliver(nudge, 0, bitmap::search::thorough, wake::queued_item);
+  return true;
+}
+
+/// Starts a worker for each queued item, as far as the limit allows. Returns false if one cannot.
+bool pool::start_for_queue() noexcept {
+  if (alive_.load() >= limit_.load()) return true;
+  const std::lock_guard<std::mutex> lock(starting_);
+  for (int missing = queued_.load(); missing > 0 && alive_.load() < limit_.load(); --missing) {
+    if (!start(&nudge)) return false;
+  }
+  return true;
+}
+
+bool pool::retry_starts() noexcept {
+  bool any = false;
+  if (last_start_error() == 0) return any;
+  for_each_pool([&](pool& each) {
+    if (!each.stalled_.exchange(false) || each.start_for_queue()) return;
+    each.stalled_.store(true);
+    any = true;
+  });
+  return any;
+}
+
+/// Needs `starting_`, and room below the limit. Without an item, it waits at its own mailbox.
+bool pool::start(work_item* first) noexcept {
+  if (!enrolled_.exchange(true)) {
+    older_pool_ = newest_pool.load();
+    while (!newest_pool.compare_exchange_weak(older_pool_, this)) {
+    }
+  }
+  int index = 0;
+  while (workers_[index].load() != nullptr && workers_[index].load()->alive.load()) ++index;
+  if (workers_[index].load() == nullptr) workers_[index].store(new (std::nothrow) worker);
+  worker* record = workers_[index].load();
+  int error = ENOMEM;
+  if (record != nullptr) {
+    record->owner = this;
+    record->index = index;
+    record->first = first;
+    const auto main = [](void* self) {
+      auto& started = *static_cast<worker*>(self);
+      started.owner->serve(started, started.first);
+    };
+    const char* name = kind_ == worker_kind::loop ? "parlane-loop-" : "parlane-task-";
+    error = record->thread.start(main, record, name, index, stack_size());
+  }
+  if (error != 0) {
+    report_start_error(error);
+    return false;
+  }
+  record->alive.store(true);
+  alive_.fetch_add(1);
+  count_workers(1);
+  return true;
+}
+
+void pool::serve(worker& self, work_item* item) noexcept {
+  this_thread().at_work = &self.at_work;
+  announce_worker(kind_, self.index);
+  if (item == nullptr) item = self.own.take();
+  for (;;) {
+    item->run();
+    platform::exit_if_forked_since(born_);
+    if (self.asked_to_end.load() && self.asked_to_end.exchange(false)) return;
+    item = dequeue();
+    if (item == nullptr) item = wait_for_item(self);
+  }
+}
+
+work_item* pool::wait_for_item(worker& self) noexcept {
+  int place = platform::current_place();
+  if (place < 0 || mailboxes_[place].occupied.exchange(true)) place = places_ + self.index;
+  mailbox& box = mailbox_at(place);
+  self.place.store(place);
+  idle_.insert(place);
+  if ((queued_.load() != 0 || self.asked_to_end.load()) && idle_.remove(place)) {
+    box.item.store(&nudge);
+  }
+
+  if (!std::exchange(this_thread().is_tired, false) && self.index < cpu_count() &&
+      cpu_count() > 1) {
+    for (spinner timer; !box.is_filled() && timer.spin(idle_spin(kind_ == worker_kind::loop));) {
+    }
+  }
+  work_item* item = box.take();
+  box.occupied.store(false, std::memory_order_release);  // Pairs with the exchange above.
+  return item;
+}
+
+void pool::release_idle_workers() noexcept {
+  for_each_pool([](pool& each) { each.release_idle(); });
+}
+
+void pool::release_idle() noexcept {
+  const std::lock_guard<std::mutex> lock(releasing_);
+  demand_.fetch_add(1);
+  for (int index = 0; index < max_count && workers_[index].load() != nullptr; ++index) {
+    join_if_idle(*workers_[index].load());
+  }
+  demand_.fetch_sub(1);
+}
+
+void pool::join_if_idle(worker& target) noexcept {
+  {
+    // Waits for a start that is under way, which may yet fail.
+    const std::lock_guard<std::mutex> lock(starting_);
+    if (!target.alive.load()) return;
+  }
+  target.asked_to_end.store(true);
+  const int place = target.place.load();
+  if (idle_.remove(place)) mailbox_at(place).fill(nudge, wake::retiring_worker);
+
+  // It may be on its way back from a loop. Telling a release that it has begun a body instead would
+  // cost every loop a fence, so this watches for that.
+  for (spinner timer; target.asked_to_end.load();) {
+    const bool in_use = target.at_work.load() || this_thread().at_work == &target.at_work;
+    if (in_use && target.asked_to_end.exchange(false)) return;
+    if (!timer.spin(tuning::yield_interval)) platform::nap(tuning::yield_interval);
+  }
+
+  target.thread.join();
+  {
+    const std::lock_guard<std::mutex> lock(starting_);
+    target.alive.store(false);
+    alive_.fetch_sub(1);
+    count_workers(-1);
+  }
+  if (queued_.load() == 0 || !delivers(wake::after_retiring)) return;
+  if (!start_for_queue() && !stalled_.exchange(true)) {
+    event_count::notify_everyone(wake::failed_start);
+  }
+}
+
+}  // namespace parlane::core

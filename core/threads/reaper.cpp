@@ -1,0 +1,64 @@
+#include "core/threads/reaper.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/platform/process.hpp"
+#include "core/platform/thread.hpp"
+#include "core/sync/tuning.hpp"
+#include "core/threads/pool.hpp"
+
+namespace parlane::core {
+namespace {
+
+std::atomic<int> workers{0};
+std::atomic<bool> main_ended{false};
+std::atomic<bool> reaping{false};
+
+bool claim_reaping() noexcept {
+  return main_ended.load() && workers.load() != 0 && !reaping.exchange(true);
+}
+
+/// It cannot tell when the host's last thread has gone, since other runtimes have threads too. So
+/// it pauses ever longer, and a process that goes on seldom has to start its workers again.
+void reap(void* /*unused*/) noexcept {
+  platform::detach_this_thread();
+  static platform::nanos pause = platform::millisecond;
+  do {
+    while (workers.load() != 0) {
+      platform::nap(pause);
+      pause = std::min(2 * pause, tuning::longest_reaper_pause);
+      pool::release_idle_workers();
+    }
+    reaping.store(false);
+  } while (claim_reaping());
+}
+
+/// Returns false if a reaper is needed and cannot start.
+bool reap_if_needed() noexcept {
+  static platform::thread reaper;
+  if (!claim_reaping() || reaper.start(&reap, nullptr, "parlane-end-", 0, 0) == 0) return true;
+  reaping.store(false);
+  return false;
+}
+
+__attribute__((constructor(101))) void watch_main_thread() noexcept {
+  platform::on_main_thread_end([] {
+    main_ended.store(true);
+    if (!reap_if_needed()) pool::release_idle_workers();
+  });
+  platform::on_fork_child([] {
+    workers.store(0);
+    main_ended.store(false);
+    reaping.store(false);
+  });
+}
+
+}  // namespace
+
+void count_workers(int change) noexcept {
+  workers.fetch_add(change);
+  reap_if_needed();
+}
+
+}  // namespace parlane::core

@@ -1,0 +1,31 @@
+#include "core/threads/start_hook.hpp"
+
+#include "core/state/thread_state.hpp"
+#include "core/state/unhandled.hpp"
+#include "core/sync/ref.hpp"
+
+namespace parlane::core {
+namespace {
+
+using worker_hook = callback<detail::worker_hook_fn>;
+
+global_ref<worker_hook> start_hook;
+
+}  // namespace
+
+void announce_worker(worker_kind kind, int index) noexcept {
+  const ref<worker_hook> hook = start_hook.get();
+  if (!hook) return;
+  const at_work_scope in_hook(this_thread());
+  try {
+    hook->call(hook->callable.self, kind, index);
+  } catch (...) {
+    report_unhandled(std::current_exception());
+  }
+}
+
+}  // namespace parlane::core
+
+void parlane::detail::set_worker_hook(worker_hook_fn hook, owned_callable callable) {
+  core::start_hook.set(core::make_callback<core::worker_hook>(hook, callable));
+}

@@ -1,0 +1,65 @@
+// The seam between the scheduler and whoever owns the threads.
+#pragma once
+
+#include <atomic>
+
+#include "core/threads/work_item.hpp"
+
+namespace parlane::core {
+
+/// Lends threads, and knows nothing of what they do. Any thread may call it at any time.
+class thread_source {
+ public:
+  enum class kind {
+    /// parlane's own, which may as well wait for more work where they are.
+    workers,
+    /// Another runtime's or a host's, which are sent one at a time and must soon go back.
+    borrowed,
+    /// They come all at once, through run_team().
+    team,
+  };
+
+  struct request {
+    /// The most threads that the sender may want at once.
+    int threads;
+    /// Where in the topology it would like this one; negative for anywhere.
+    int place;
+  };
+
+  /// What the scheduler keeps for a source, and which ends with it.
+  struct attachment {
+    virtual ~attachment() = default;
+  };
+
+  /// Has some thread run `item` as soon as it can, or returns false.
+  virtual bool send(work_item& /*item*/, request /*wanted*/) noexcept { return false; }
+
+  /// Calls `member(argument, 0)` on this thread, and with 1, 2 and so on beside it on up to
+  /// `size - 1` others. Returns when all have, or returns false at once, having made no call.
+  using member_fn = void (*)(void* argument, int index) noexcept;
+  virtual bool run_team(int /*size*/, member_fn /*member*/, void* /*argument*/) noexcept {
+    return false;
+  }
+
+  const kind threads_are;
+  /// Null, or a counter that outlives every thread, and is not 0 while the source needs idle ones.
+  const std::atomic<int>* const demand;
+  std::atomic<attachment*> attached{nullptr};
+
+ protected:
+  constexpr explicit thread_source(kind threads, const std::atomic<int>* wanted = nullptr) noexcept
+      : threads_are(threads), demand(wanted) {}
+  ~thread_source() = default;
+};
+
+/// What a source can do for a caller now.
+struct loan {
+  /// Null if it lends nothing.
+  thread_source* source = nullptr;
+  /// The caller's included.
+  int threads = 1;
+  /// It lends nothing now, but may when it is asked again.
+  bool is_busy = false;
+};
+
+}  // namespace parlane::core

@@ -1,1 +1,0 @@
-core_sources += files('json.cpp', 'observers.cpp', 'trace.cpp')
