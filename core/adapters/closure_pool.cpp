@@ -115,8 +115,9 @@ void detail::schedule_closure(closure_pool& pool, const closure& work) {
                                task::one_owner, family);
   own->scheduling.raise();
   const bool has_thread = family->add(item);
-  const bool is_stranded = !has_thread && core::this_thread().task == nullptr;
-  if (family == &attended || is_stranded) core::finish(*family);
+  if (family == &attended) core::finish(attended);
+  // Other callers may have counted on the thread that this one was refused.
+  if (!has_thread && !own->unattended.encloses_caller()) core::finish(own->unattended);
   own->scheduling.lower();
 }
 

@@ -141,9 +141,7 @@ class caller {
     quota lower(around.with.quota, threads);
     const bool is_lower = threads < around.with.threads;
     if (is_lower) self_.where.slot = 0;
-    // The region's threads come one by one, if at all, so homes would wait for nobody.
-    plan_ = make_plan(spec_, past_, threads, cpu_count());
-    plan_.homes = 1;
+    plan_ = make_plan(spec_, past_, threads, cpu_count(), true);
     loop record;
     record.parent = outer_.helped;
     describe(record, threads, is_lower ? &lower : around.with.quota, around.with.region_lanes);
@@ -203,10 +201,10 @@ class caller {
   template <class Lead>
   static bool run_in_team(thread_source& source, int size, loop_region& home, const Lead& lead) {
     // Members get the region itself, which spares them a cache miss on the caller's stack.
-    static thread_local const Lead* callers_part;
-    callers_part = &lead;
+    home.callers.own_part = &lead;
     const auto member = [](void* shared, int index) noexcept {
-      index == 0 ? (*callers_part)() : static_cast<loop_region*>(shared)->serve_in_team(index);
+      auto& all = *static_cast<loop_region*>(shared);
+      index == 0 ? (*static_cast<const Lead*>(all.callers.own_part))() : all.serve_in_team(index);
     };
     return source.run_team(size, member, &home);
   }
@@ -231,8 +229,7 @@ class caller {
 
   /// Takes over what others have not started, and helps the loops nested in this one.
   [[gnu::noinline]] void wait(loop& record, lane& in) noexcept {
-    const bool is_root = &record == &static_cast<loop_region&>(in.home).root;
-    thief helping(self_, in, is_root ? nullptr : &record);
+    thief helping(self_, in, &record == in.home.whole ? nullptr : &record);
     const bool polls = spec_.stop != nullptr && spec_.stop->is_polled_by(self_);
     const nanos spin = std::min(waiter_spin(), polls ? tuning::poll_interval : platform::forever);
     const auto is_over = [&] { return record.done.is_done() || in.home.is_orphaned(); };

@@ -42,6 +42,9 @@ span loop_region::take_home(loop_lane& place, offer seen) noexcept {
     offering.add(child);
     ++children;
   });
+  if (children != 0 && sleeping_waiters.load() != 0) {
+    event_count::of(whole).notify(wake::sleeping_waiter);
+  }
   place.home_join.add(range::weight + children);
   return home_of(place.index, root.what.units(), seen.homes(), seen.lead());
 }
@@ -78,11 +81,11 @@ bool loop_region::give_unclaimed(lane& victim, thief& to, loot& part) noexcept {
 void loop_region::withdraw(lane& empty) noexcept {
   const auto& place = static_cast<loop_lane&>(empty);
   if (has_home(place, latest())) return;
-  offering.remove_for_now(place.index);
+  region::withdraw(empty);
   // The parent of a home that has just been offered may have seen the lane still listed.
   if (!has_home(place, latest())) return;
   offering.add(place.index);
-  event_count::of(static_cast<scope*>(&root)).notify(wake::sleeping_waiter);
+  event_count::of(whole).notify(wake::sleeping_waiter);
 }
 
 void loop_region::run_home(helper& self, offer seen) noexcept {

@@ -9,7 +9,7 @@ namespace parlane::core {
 class loop_region final : public region {
  public:
   /// Throws std::bad_alloc.
-  loop_region(thread_source& source, int capacity) : region(source, 1, capacity) {}
+  loop_region(thread_source& source, int capacity) : region(source, 1, capacity) { whole = &root; }
 
   [[nodiscard]] loop_lane& at(int index) const noexcept {
     return static_cast<loop_lane&>(region::at(index));
@@ -42,6 +42,8 @@ class loop_region final : public region {
     /// When the last loop ended, and what the caller last paid to wake sleeping threads.
     platform::nanos last_end = 0;
     platform::nanos wake_cost = 0;
+    /// What it does as the first member of a team.
+    const void* own_part = nullptr;
   } callers;
 
  private:

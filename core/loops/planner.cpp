@@ -31,7 +31,7 @@ std::uint64_t chunks_for(nanos work_per_lane, bool uneven) noexcept {
   const auto worth = static_cast<std::uint64_t>(work_per_lane / tuning::worth_a_chunk);
   std::uint64_t chunks = 2;
   while (4 * chunks * chunks < worth) chunks *= 2;
-  return uneven ? std::max(chunks, std::min(worth, many_chunks)) : chunks;
+  return uneven ? std::max(chunks, std::min(worth / 4, many_chunks)) : chunks;
 }
 
 /// Helpers start later than the caller, and their reports take time to arrive. The caller's home
@@ -51,14 +51,19 @@ void adjust_lead(cost& entry, std::uint64_t units, int homes, nanos waited) noex
 
 }  // namespace
 
-plan make_plan(const loop_spec& spec, const cost& past, int threads, int cpus) noexcept {
+plan make_plan(const loop_spec& spec, const cost& past, int threads, int cpus,
+               bool nested) noexcept {
   const std::uint64_t units = spec.what.units();
   const bool known = past.key != 0;
   const nanos work = known ? past.work_at(spec.where) : 0;
   const int most = static_cast<int>(std::min<std::uint64_t>(std::min(threads, cpus), units));
 
   plan how{};
-  how.homes = spec.quiet ? 1 : known ? homes_for(work, most) : spec.adaptive ? 1 : most;
+  // A steal costs both sides several hand-offs, where a home costs one.
+  how.homes = spec.quiet      ? 1
+              : known         ? homes_for(nested ? work / 8 : work, most)
+              : spec.adaptive ? 1
+                              : most;
   how.uneven = past.uneven != 0;
   // One home may be shared after all.
   const int sharers = known ? std::max(how.homes, 2) : most;
@@ -68,6 +73,8 @@ plan make_plan(const loop_spec& spec, const cost& past, int threads, int cpus) n
              : spec.stop != nullptr ? pace::stoppable
              : is_timed             ? pace::timed
                                     : pace::untimed;
+  // The region's threads come one by one, if at all, so homes would wait for nobody.
+  if (nested) how.homes = 1;
   if (spec.fixed) {
     how.sizes = {1, 1};
     return how;
@@ -78,11 +85,9 @@ plan make_plan(const loop_spec& spec, const cost& past, int threads, int cpus) n
       known && how.kind != pace::stoppable ? chunks_for(per_lane, how.uneven) : many_chunks;
   const std::uint64_t share = units / sharers + how.lead * lead_step(units, how.homes);
   how.sizes.largest = std::max<std::uint64_t>(share / chunks, 1);
-  // Small enough to leave something for every thread, should the first chunk block.
-  how.sizes.first = how.kind != pace::untimed ? 1
-                    : threads <= sharers
-                        ? how.sizes.largest
-                        : std::clamp<std::uint64_t>(units / 2 / threads, 1, how.sizes.largest);
+  // Where there is a thread for each unit, one that blocks must not hold up another.
+  const bool starts_small = how.kind != pace::untimed || units <= static_cast<unsigned>(threads);
+  how.sizes.first = starts_small ? 1 : how.sizes.largest;
   return how;
 }
 

@@ -30,7 +30,8 @@ struct plan {
 };
 
 /// For `threads` threads, of which `cpus` can run at once. `past` has a key of 0 if there is none.
-plan make_plan(const loop_spec& spec, const cost& past, int threads, int cpus) noexcept;
+plan make_plan(const loop_spec& spec, const cost& past, int threads, int cpus,
+               bool nested = false) noexcept;
 
 /// What the caller saw of a loop.
 struct observation {

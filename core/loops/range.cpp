@@ -29,7 +29,7 @@ void range::offer() noexcept {
 void range::offer_quietly() noexcept {
   if (!is_listed_) return;
   lane_.jobs.push(*this);
-  lane_.home.offering.add(lane_.index);
+  lane_.home.list_as_offering(lane_);
 }
 
 void range::drain(thread_state& self, platform::nanos allowance) noexcept {
@@ -52,7 +52,10 @@ void range::drain(thread_state& self, platform::nanos allowance) noexcept {
                                                                : pacer_.claim(left_);
     least_chunk_ = narrow(pacer_.smallest());
     is_listed_ = !left_.empty();
-    if (!is_listed_) lane_.jobs.remove(*this);
+    if (is_listed_) continue;
+    lane_.jobs.remove(*this);
+    // Where there is stealing, this spares thieves a visit. Elsewhere it would be a shared write.
+    if (parts_stolen_ != 0 && lane_.jobs.empty()) lane_.home.withdraw(lane_);
   } while (true);
   pacer_.stop_clock();
 }
@@ -77,6 +80,7 @@ void range::drain_as_guest(thread_state& self, int slot) noexcept {
     called = true;
     drain(self);
   });
+  if (lane_.home.is_orphaned()) return;
   if (error) own_loop().fail(std::move(error));
   // The loop is halted now, so this only takes the range out of the deque.
   if (!called) drain(self);
@@ -128,6 +132,7 @@ void range::run_stolen(const loot& part, lane& own, join_counter& join) noexcept
     stolen.drain(self);
   } else {
     stolen.drain_as_guest(self, part.slot);
+    if (own.home.is_orphaned()) return;
     if (of.with.quota != quota_of(self.where))
       of.with.quota->leave(quota_of(self.where), part.slot);
   }

@@ -21,7 +21,7 @@ class helper : public thief {
     if (first >= 0 && rob(first, part)) return true;
     spinner timer;
     // If the last part was over so soon, those nearby have little left.
-    const bool stays_near = timer.start() - last_found_ > 4 * tuning::patience;
+    const bool stays_near = timer.start() - last_found_ > tuning::worth_timing;
     if (!search(part, stays_near ? own.index : anywhere())) {
       const platform::nanos bound = own.index < cpu_count() + home.first_helper - 1
                                         ? std::min(spin_bound(), tuning::search_time)
@@ -32,7 +32,7 @@ class helper : public thief {
             back_off(pause, has_news)) {
           return false;
         }
-      } while (!search(part, own.index));
+      } while (!search(part, anywhere()));
     }
     last_found_ = timer.start() + timer.elapsed();
     return true;
@@ -40,7 +40,8 @@ class helper : public thief {
 
   /// The last look, for a helper that is idle.
   bool steal_last(loot& part) noexcept {
-    return own.index < home.reach() && search_all(part, [this] { return is_woken(); });
+    took_while_idle_ = own.index < home.reach() && search_all(part, [this] { return is_woken(); });
+    return took_while_idle_;
   }
 
   /// It stands in for the idle lanes: if it finds work, it wakes one.
@@ -48,7 +49,7 @@ class helper : public thief {
 
   /// Whether its source has other work for it, or may have.
   [[nodiscard]] bool is_recalled(platform::nanos now) const noexcept {
-    return (home.demand != nullptr && home.demand->load() != 0) ||
+    return thread.is_unplaced || (home.demand != nullptr && home.demand->load() != 0) ||
            (home.threads_are == thread_source::kind::borrowed &&
             now - arrived_ > tuning::longest_loan);
   }

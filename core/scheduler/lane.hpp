@@ -35,8 +35,16 @@ struct lane : work_item {
   /// Written by the occupant, and by whoever has removed the lane from the region's idle ones.
   std::atomic<int> mailbox{vacant};
 
+  /// Thieves take this first, so that a crowd of them contends for this line and not the deque's.
+  alignas(platform::cache_line) spin_lock turnstile;
+
   // The rest is written under the deque's lock.
   alignas(platform::cache_line) deque<job> jobs;
+  /// A copy of its entry in the region's lineage, for the thief that has this line anyway. Written
+  /// by the occupant, without the lock.
+  std::atomic<std::uint64_t> lineage{0};
+  /// It is known to be in the region's `offering`.
+  bool is_listed = false;
   /// Counts the pushes and pops that were not steals.
   std::uint32_t visits = 0;
 };

@@ -51,7 +51,11 @@ bool region::wake_nearest(int near, int victim, wake site) noexcept {
   const auto choose = [&](int index) { return chosen = index, true; };
   if (!idle.find(near, 0, reach(), bitmap::search::quick, choose)) return true;
   // If another thread is first, that lane looks for work all the same, and wakes the next.
-  return !idle.remove(chosen) || wake_lane(chosen, victim, site);
+  bool hid_others = false;
+  const bool was_taken = !idle.remove(chosen, &hid_others) || wake_lane(chosen, victim, site);
+  // Another thread may have found none to wake.
+  if (hid_others) pass_on(near, -1, site);
+  return was_taken;
 }
 
 bool region::wake_lane(int index, int mail, wake site) noexcept {

@@ -46,11 +46,16 @@ class region : public links<region> {
       const std::lock_guard<spin_lock> lock(into.jobs);
       add();
       ++into.visits;
-      offering.add(into.index);
+      list_as_offering(into);
       // Under the lock, which keeps the work from being done and the scopes from ending.
       if (sleeping_waiters.load() != 0) wake_waiters(owner);
     }
     return wake_one(into.index, into.index, wake::pushed_job);
+  }
+
+  /// Under the lock of a lane that has just got work.
+  void list_as_offering(lane& full) noexcept {
+    if (!std::exchange(full.is_listed, true)) offering.add(full.index);
   }
 
   /// Wakes the idle lane that is nearest to `near`, if there is one, to rob `victim`. Returns false
@@ -75,12 +80,17 @@ class region : public links<region> {
     return false;
   }
   /// Under the lock of a lane whose deque is empty: takes it out of `offering`.
-  virtual void withdraw(lane& empty) noexcept { offering.remove_for_now(empty.index); }
+  virtual void withdraw(lane& empty) noexcept {
+    if (std::exchange(empty.is_listed, false) || offering.has(empty.index))
+      offering.remove_for_now(empty.index);
+  }
 
   // Constant, as are the bitmaps' own fields.
   const int first_helper;
   const int capacity;
   const std::uint32_t born = platform::generation();
+  /// The scope that all its work is within, if there is one. Its waiter may take anything.
+  const scope* whole = nullptr;
   /// Copies, because helpers may outstay the source.
   const thread_source::kind threads_are;
   const std::atomic<int>* const demand;

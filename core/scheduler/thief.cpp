@@ -23,13 +23,13 @@ std::uint32_t thief::random() noexcept {
 bool thief::take(lane& victim, loot& part) noexcept {
   // Asked under the lock, or it could take work that came after the reach was lowered.
   if (limit_ == nullptr && own.index >= home.reach()) return false;
-  robbed_ = nullptr;
+  lineage_ = 0;
   if (limit_ == nullptr && home.give_unclaimed(victim, *this, part)) return true;
   for (job* offer = victim.jobs.oldest(); offer != nullptr; offer = victim.jobs.after(*offer)) {
     platform::prefetch_for_write(offer);
     const bool allowed =
         limit_ == nullptr || (offer->owner != nullptr && offer->owner->is_within(*limit_));
-    robbed_ = offer->owner;
+    lineage_ = offer->owner != nullptr && offer->owner != home.whole ? mark_of(offer->owner) : 0;
     if (allowed && offer->give(victim, *this, part)) return true;
   }
   return false;
@@ -38,7 +38,9 @@ bool thief::take(lane& victim, loot& part) noexcept {
 bool thief::rob(int victim, loot& part) noexcept {
   lane& from = home.at(victim);
   on_step();
-  if (!from.jobs.try_lock_politely()) {
+  std::unique_lock<spin_lock> turn;
+  if (&from != &own && from.turnstile.try_lock_politely()) turn = {from.turnstile, std::adopt_lock};
+  if ((&from != &own && !turn) || !from.jobs.try_lock()) {
     ++missed_;
     return false;
   }
@@ -46,10 +48,11 @@ bool thief::rob(int victim, loot& part) noexcept {
   const bool found = take(from, part);
   if (found) {
     part.victim = victim;
+    if (lineage_ != 0) lineage_ |= from.lineage.load(std::memory_order_relaxed);
     visits_ = &from == &own ? ++from.visits : from.visits;
     part.has_more = part.has_more || !from.jobs.empty();
   }
-  if (!found && from.jobs.empty() && home.offering.has(victim)) home.withdraw(from);
+  if (from.jobs.empty()) home.withdraw(from);
   from.jobs.unlock();
   return found;
 }
@@ -80,20 +83,22 @@ bool thief::follow(loot& part) noexcept {
 }
 
 void thief::run(const loot& part) noexcept {
-  std::atomic<std::uint64_t>& own_lineage = home.lineage[own.index];
-  const std::uint64_t before = own_lineage.load(std::memory_order_relaxed);
-  if (robbed_ != nullptr) {
-    const std::uint64_t victims = home.lineage[part.victim].load(std::memory_order_relaxed);
-    own_lineage.store(before | victims | mark_of(robbed_), std::memory_order_relaxed);
-  }
-  const bool has_changed = robbed_ != nullptr;
+  const auto set_lineage = [this](std::uint64_t marks) {
+    own.lineage.store(marks, std::memory_order_relaxed);
+    home.lineage[own.index].store(marks, std::memory_order_relaxed);
+  };
+  const std::uint64_t before = own.lineage.load(std::memory_order_relaxed);
+  const bool has_changed = (before | lineage_) != before;
+  if (has_changed) set_lineage(before | lineage_);
   // Each success wakes two, here and when a stolen range is pushed, so wake-ups spread as a tree.
   if (part.has_more) home.wake_one(own.index, part.victim, wake::after_steal);
   if (std::exchange(was_called_, false) && (part.join == nullptr || !part.has_more)) {
-    home.pass_on(own.index, part.has_more ? -1 : part.victim, wake::after_steal);
+    home.pass_on(own.index, part.has_more || took_while_idle_ ? -1 : part.victim,
+                 wake::after_steal);
   }
+  took_while_idle_ = false;
   part.run(part, own);
-  if (has_changed) own_lineage.store(before, std::memory_order_relaxed);
+  if (has_changed) set_lineage(before);
 }
 
 }  // namespace parlane::core

@@ -54,14 +54,16 @@ class thief {
   template <class News>
   bool back_off(platform::nanos& pause, News has_news) noexcept {
     // The more there are, the less often each looks, or all would fall on the first work in sight.
-    const platform::nanos least = (home.reach() - home.first_helper - 1) * tuning::hand_off / 16;
-    pause = std::exchange(missed_, 0) != 0 ? std::clamp(2 * pause, tuning::hand_off, tuning::turn)
-                                           : pause / 2;
+    const platform::nanos least = (home.reach() - home.first_helper - 1) * tuning::hand_off / 32;
+    const bool has_collided = std::exchange(missed_, 0) != 0;
+    pause = has_collided ? std::clamp(2 * pause, tuning::hand_off, tuning::wake_up) : pause / 2;
     return spinner().until(has_news, random() % (std::max<platform::nanos>(least, 0) + pause + 1));
   }
 
   /// Somebody may count on it to wake others.
   bool was_called_ = false;
+  /// It took its loot while it counted as idle, so it may have been called for later work since.
+  bool took_while_idle_ = false;
 
  private:
   static constexpr int few = 4;
@@ -69,8 +71,8 @@ class thief {
   bool take(lane& victim, loot& part) noexcept;
 
   const scope* const limit_;
-  /// The scope of what it last took. It may have ended.
-  const scope* robbed_ = nullptr;
+  /// The scopes that what it last took is within.
+  std::uint64_t lineage_ = 0;
   std::uint32_t visits_ = 0;
   /// Lanes that were passed over because another thread had their lock.
   int missed_ = 0;

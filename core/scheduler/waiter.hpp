@@ -19,7 +19,7 @@ bool help_or_wait(thief& self, const scope& awaited, platform::nanos spin, Ready
   for (spinner timer; !found && !ready() && timer.spin(spin);) {
     if (timer.elapsed() < next_look) continue;
     found = self.glance(part);
-    next_look = timer.elapsed() + std::min(timer.elapsed() / 2, tuning::wake_up);
+    next_look = timer.elapsed() + std::min(timer.elapsed() / 8, tuning::wake_up);
   }
 
   event_count& news = event_count::of(&awaited);

@@ -42,6 +42,8 @@ struct thread_state {
   std::atomic<bool>* at_work = nullptr;
   /// On a worker: it has just spun for as long as it may, or has no CPU to spin on.
   bool is_tired = false;
+  /// On a worker: it is running its first item, which it got before its place was known.
+  bool is_unplaced = false;
   /// Whether the thread is anywhere inside a shared loop, if only through a task.
   bool in_shared_loop = false;
   int keep_awake_guards = 0;

@@ -58,17 +58,19 @@ class bitmap {
     }
   }
 
-  /// Returns whether it was there, to one of the threads that try.
-  bool remove(int member) noexcept {
+  /// Returns whether it was there, to one of the threads that try. Sets `hid_others` if members
+  /// that came meanwhile were missing from the summary for a moment.
+  bool remove(int member, bool* hid_others = nullptr) noexcept {
     const int index = member >> word_log2_;
     on_step();
     const std::uint64_t before = word(index).fetch_and(~bit_of(member));
-    if (before == bit_of(member)) {
-      summary(index / 64).fetch_and(~mark_of(index));
-      on_step();
-      if (word(index).load() != 0) summary(index / 64).fetch_or(mark_of(index));
-    }
-    return (before & bit_of(member)) != 0;
+    if (before != bit_of(member)) return (before & bit_of(member)) != 0;
+    summary(index / 64).fetch_and(~mark_of(index));
+    on_step();
+    if (word(index).load() == 0) return true;
+    summary(index / 64).fetch_or(mark_of(index));
+    if (hid_others != nullptr) *hid_others = true;
+    return true;
   }
 
   /// Leaves the summary alone, which members that come and go would make a line that all write.
@@ -104,7 +106,7 @@ class bitmap {
       const unsigned start = (near + 1 + turn) & ((1U << word_log2_) - 1);
       accepted =
           each(members & below(end - first), start, [&](int bit) { return accept(first + bit); });
-      return accepted || (how == search::glance && ++words_seen == 3);
+      return accepted || (how == search::glance && ++words_seen == 4);
     };
     for (int step = 0; step < blocks; ++step) {
       const int block = blocks == 1 ? 0 : (own / 64 + step) % blocks;

@@ -18,8 +18,10 @@ class latch {
     if (count_.fetch_sub(1) == 1) event_count::of(this).notify(wake::latch);
   }
 
-  void wait(platform::nanos spin) const noexcept {
-    event_count::of(this).await([this] { return count_.load() == 0; }, spin);
+  /// Takes what event_count::await() does after its condition.
+  template <class... Timeout>
+  void wait(platform::nanos spin, Timeout... longest_sleep) const noexcept {
+    event_count::of(this).await([this] { return count_.load() == 0; }, spin, longest_sleep...);
   }
 
  private:

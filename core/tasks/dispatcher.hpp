@@ -51,15 +51,9 @@ class dispatcher final : thread_source {
     if (timeout == 0) return false;
     const platform::nanos start = platform::exact_now();
     return event_count::of(object).await(ready, std::min(waiter_spin(), timeout), [&] {
-      if (timeout == platform::forever) return longest_sleep();
-      return std::min(longest_sleep(), timeout - (platform::exact_now() - start));
+      if (timeout == platform::forever) return pool::longest_sleep();
+      return std::min(pool::longest_sleep(), timeout - (platform::exact_now() - start));
     });
-  }
-
-  /// For a thread that is about to sleep until tasks have run. Nothing says when a thread that
-  /// could not start would, so only then is there a limit.
-  static platform::nanos longest_sleep() noexcept {
-    return pool::retry_starts() ? tuning::start_retry : platform::forever;
   }
 
   /// Gives the region the size that the settings ask for. Throws std::bad_alloc.

@@ -74,7 +74,13 @@ bool group::add(task& item) noexcept {
   if (born_.load() != platform::generation()) forget_parents_tasks();
   dispatcher& tasks = *dispatcher::find();
   task_lane& into = home();
-  if (unfinished_.fetch_add(1) == 0 && !is_local_) tasks.unfinished.add(shard_of(this));
+  // The census first, or a thread that adds a second task could see it empty.
+  for (std::uint32_t seen = unfinished_.load();;) {
+    const bool is_first = seen == 0 && !is_local_;
+    if (is_first) tasks.unfinished.add(shard_of(this));
+    if (unfinished_.compare_exchange_strong(seen, seen + 1)) break;
+    if (is_first) tasks.unfinished.remove(shard_of(this));
+  }
   if (may_use_hosts_ && executors_exist.load()) {
     if (const ref<executor_state> host = tasks.host_for(item, route::launch)) {
       share_with_queue(item);
@@ -199,7 +205,7 @@ bool group::encloses_caller() const noexcept {
   thief helping(self, static_cast<task_region&>(from.home).lane_for(self), this);
   const auto has_news = [&] { return unfinished_.load() == 0 || has_queued_.load(); };
   return help_or_wait(helping, *this, waiter_spin(), has_news,
-                      [&] { return encloses_caller() ? 0 : dispatcher::longest_sleep(); });
+                      [&] { return encloses_caller() ? 0 : pool::longest_sleep(); });
 }
 
 group::outcome group::wait() noexcept {

@@ -45,7 +45,7 @@ bool task_lane::give(lane& /*victim*/, thief& to, loot& part) noexcept {
     if (own.loose.empty()) own.jobs.push(own);
     own.loose.splice(loose);
     ++batch;
-    home.offering.add(own.index);
+    home.list_as_offering(own);
     own.jobs.unlock();
     part.has_more = true;
   }

@@ -15,6 +15,7 @@
 #include "core/state/settings.hpp"
 #include "core/sync/latch.hpp"
 #include "core/teams/spares.hpp"
+#include "core/threads/pool.hpp"
 
 namespace parlane::core {
 namespace {
@@ -47,7 +48,7 @@ class gathering {
     } catch (...) {
       fail(std::current_exception());
     }
-    spares_coming_.wait(spin_);
+    spares_coming_.wait(spin_, &pool::longest_sleep);
     complete_ = !failed_.load();
     gate_.lower();
     take(0);

@@ -112,29 +112,30 @@ bool pool::deliver(work_item& item, int near, bitmap::search how, wake site) noe
 
 bool pool::try_send(work_item& item, request wanted) noexcept {
   for (int seen = limit_.load(); seen < wanted.threads;) {
-    if (limit_.compare_exchange_weak(seen, wanted.threads)) break;
+    // What is queued was waiting for the old number of workers.
+    if (limit_.compare_exchange_weak(seen, wanted.threads) && queued_.load() != 0) grow_for_queue();
   }
   if (deliver(item, wanted.place, bitmap::search::quick, wake::mailbox)) return true;
   if (alive_.load() < limit_.load()) {
     const std::lock_guard<std::mutex> lock(starting_);
     if (alive_.load() < limit_.load()) return start(&item);
   }
-  enqueue(item, false);
+  enqueue(item);
   return true;
 }
 
 bool pool::send(work_item& item, request wanted) noexcept {
   if (try_send(item, wanted)) return true;
   if (alive_.load() == 0) return false;
-  enqueue(item, true);
+  enqueue(item);
   return true;
 }
 
 void pool::push(work_item& item, request wanted) noexcept {
-  if (!try_send(item, wanted)) enqueue(item, true);
+  if (!try_send(item, wanted)) enqueue(item);
 }
 
-void pool::enqueue(work_item& item, bool stalled) noexcept {
+void pool::enqueue(work_item& item) noexcept {
   {
     const std::lock_guard<spin_lock> lock(queuing_);
     queue_.push(item);
@@ -143,10 +144,8 @@ void pool::enqueue(work_item& item, bool stalled) noexcept {
   }
   // A worker that became idle since the sender looked may have seen the queue empty.
   if (deliver(nudge, 0, bitmap::search::thorough, wake::queued_item)) return;
-  // So may a release, which has since left room for another worker.
-  if ((stalled || !start_for_queue()) && !stalled_.exchange(true)) {
-    event_count::notify_everyone(wake::failed_start);
-  }
+  // A release may have left room for another worker since then, or a start has failed.
+  grow_for_queue();
 }
 
 work_item* pool::dequeue() noexcept {
@@ -173,23 +172,23 @@ bool pool::ensure_worker() noexcept {
 }
 
 /// Starts a worker for each queued item, as far as the limit allows. Returns false if one cannot.
-bool pool::start_for_queue() noexcept {
-  if (alive_.load() >= limit_.load()) return true;
+bool pool::grow_for_queue() noexcept {
+  if (alive_.load() >= limit_.load() && !stalled_.load()) return true;
   const std::lock_guard<std::mutex> lock(starting_);
-  for (int missing = queued_.load(); missing > 0 && alive_.load() < limit_.load(); --missing) {
-    if (!start(&nudge)) return false;
+  bool has_started = true;
+  for (int missing = queued_.load(); has_started && missing > 0; --missing) {
+    has_started = alive_.load() >= limit_.load() || start(&nudge);
   }
-  return true;
+  if (!stalled_.exchange(!has_started) && !has_started) {
+    event_count::notify_everyone(wake::failed_start);
+  }
+  return has_started;
 }
 
 bool pool::retry_starts() noexcept {
   bool any = false;
   if (last_start_error() == 0) return any;
-  for_each_pool([&](pool& each) {
-    if (!each.stalled_.exchange(false) || each.start_for_queue()) return;
-    each.stalled_.store(true);
-    any = true;
-  });
+  for_each_pool([&](pool& each) { any = (each.stalled_.load() && !each.grow_for_queue()) || any; });
   return any;
 }
 
@@ -230,7 +229,8 @@ void pool::serve(worker& self, work_item* item) noexcept {
   this_thread().at_work = &self.at_work;
   announce_worker(kind_, self.index);
   if (item == nullptr) item = self.own.take();
-  for (;;) {
+  this_thread().is_unplaced = platform::topology::get().cluster_size() < places_;
+  for (;; this_thread().is_unplaced = false) {
     item->run();
     platform::exit_if_forked_since(born_);
     if (self.asked_to_end.load() && self.asked_to_end.exchange(false)) return;
@@ -297,10 +297,7 @@ void pool::join_if_idle(worker& target) noexcept {
     alive_.fetch_sub(1);
     count_workers(-1);
   }
-  if (queued_.load() == 0 || !delivers(wake::after_retiring)) return;
-  if (!start_for_queue() && !stalled_.exchange(true)) {
-    event_count::notify_everyone(wake::failed_start);
-  }
+  if (queued_.load() != 0 && delivers(wake::after_retiring)) grow_for_queue();
 }
 
 }  // namespace parlane::core

@@ -39,6 +39,11 @@ class pool final : public thread_source {
   /// In every pool, tries again to start the workers that queued items lack. Returns whether any
   /// still does. Once that becomes so, everyone who waits on event_count::of() is woken.
   static bool retry_starts() noexcept;
+  /// For a thread that is about to sleep until workers have done something. Nothing says when a
+  /// thread that could not start would, so only then is there a limit.
+  static platform::nanos longest_sleep() noexcept {
+    return retry_starts() ? tuning::start_retry : platform::forever;
+  }
   /// In every pool, ends and joins the workers that are not running a user's code.
   static void release_idle_workers() noexcept;
 
@@ -50,10 +55,10 @@ class pool final : public thread_source {
   static void for_each_pool(Visit visit) noexcept;
   [[nodiscard]] mailbox& mailbox_at(int place) const noexcept;
   bool deliver(work_item& item, int near, bitmap::search how, wake site) noexcept;
-  void enqueue(work_item& item, bool stalled) noexcept;
+  void enqueue(work_item& item) noexcept;
   work_item* dequeue() noexcept;
   bool start(work_item* first) noexcept;
-  bool start_for_queue() noexcept;
+  bool grow_for_queue() noexcept;
   void serve(worker& self, work_item* item) noexcept;
   work_item* wait_for_item(worker& self) noexcept;
   void release_idle() noexcept;
