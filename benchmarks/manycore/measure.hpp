@@ -1,0 +1,86 @@
+// What workloads are written with. `Runtime` is one of the structs in runtimes/.
+#pragma once
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <ctime>
+#include <vector>
+
+#include "machine/machine.h"
+
+namespace manycore {
+
+using i64 = std::int64_t;
+
+/// The work done in this round. It has a line to itself, so that resetting it disturbs nobody.
+struct alignas(64) tally {
+  double ns;
+};
+inline tally worked;
+
+/// Computes for this long. It is hidden from the machine, so that counting moves no lines.
+[[gnu::no_sanitize_thread, gnu::noinline]] inline void work(double ns) {
+  worked.ns += ns;
+  manycore_work(ns);
+}
+
+/// Ends the program without the cost of simulating a runtime's shutdown.
+[[noreturn]] inline void fail(const char* why) {
+  std::fprintf(stderr, "%s\n", why);
+  _exit(1);
+}
+
+/// A loop whose `n` items share `total` nanoseconds equally.
+template <class Runtime>
+void even_loop(i64 n, double total) {
+  Runtime::parallel_for(0, n, 1, [=](i64 begin, i64 end) {
+    work(total * static_cast<double>(end - begin) / static_cast<double>(n));
+  });
+}
+
+/// A loop whose item `i` takes `cost(i)` nanoseconds.
+template <class Runtime, class Cost>
+void uneven_loop(i64 n, Cost cost) {
+  Runtime::parallel_for(0, n, 1, [&](i64 begin, i64 end) {
+    for (; begin < end; ++begin) work(cost(begin));
+  });
+}
+
+struct plan {
+  double work;        // In each operation, in nanoseconds.
+  int rounds = 21;    // Twice as many go before them, to warm up.
+  long nap = 0;       // Before each round, so that workers fall asleep.
+  double serial = 0;  // The part of the work that cannot be shared.
+};
+
+/// Prints the median nanoseconds per operation, the time that its work alone would take on all
+/// cores, and the median of the lines it moved. Fails unless each round did the planned work.
+template <class Runtime, class Operation>
+void measure(const plan how, Operation operation) {
+  const int cores = manycore_cores();
+  // Starts every worker.
+  for (int i = 0; i < 3; ++i) even_loop<Runtime>(cores * 4, cores * 1e5);
+
+  std::vector<double> times, moved;
+  for (int round = -2 * how.rounds; round < how.rounds; ++round) {
+    const timespec nap{0, how.nap};
+    if (how.nap != 0) nanosleep(&nap, nullptr);
+    const double start = manycore_now();
+    const unsigned long before = manycore_transfers();
+    worked.ns = 0;
+    operation();
+    if (worked.ns < how.work * 0.999 || worked.ns > how.work * 1.001) fail("wrong amount of work");
+    if (round < 0) continue;
+    times.push_back(manycore_now() - start);
+    moved.push_back(static_cast<double>(manycore_transfers() - before));
+  }
+  std::sort(times.begin(), times.end());
+  std::sort(moved.begin(), moved.end());
+  const double alone = how.serial + (how.work - how.serial) / cores;
+  std::printf("%f %f %f\n", times[how.rounds / 2], alone, moved[how.rounds / 2]);
+}
+
+}  // namespace manycore

@@ -1,0 +1,38 @@
+// The workloads on parlane's native backend.
+#include <parlane/parlane.hpp>
+
+#include "../workloads.hpp"
+
+namespace {
+
+using manycore::i64;
+
+struct runtime {
+  static constexpr bool has_tasks = true;
+  using task_group = parlane::task_group;
+
+  static void set_num_threads(int count) { parlane::set_num_threads(count); }
+
+  template <class Body>
+  [[gnu::always_inline]] static void parallel_for(i64 begin, i64 end, i64 grain, const Body& body) {
+    parlane::parallel_for(begin, end, grain, body);
+  }
+
+  template <class T, class Body, class Combine>
+  [[gnu::always_inline]] static T parallel_reduce(i64 begin, i64 end, i64 grain, T zero,
+                                                  const Body& body, const Combine& combine) {
+    return parlane::parallel_reduce(begin, end, grain, zero, body, combine);
+  }
+
+  template <class First, class Second>
+  static void fork(First first, Second second) {
+    task_group group;
+    group.run(first);
+    second();
+    group.wait();
+  }
+};
+
+}  // namespace
+
+int main(int argc, char** argv) { manycore::run<runtime>(argc, argv); }

@@ -1,0 +1,179 @@
+// The workloads, for any runtime. workloads.py describes each in a line. Times are in nanoseconds.
+#pragma once
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <functional>
+#include <string_view>
+
+#include "measure.hpp"
+
+namespace manycore {
+
+inline constexpr i64 items_per_core = 64;
+inline constexpr long long_nap = 5000000;
+
+constexpr double real(i64 value) { return static_cast<double>(value); }
+
+/// Each of these measures the workload `name`, or returns false if it has none of that name.
+template <class Runtime>
+bool even_workload(std::string_view name, i64 cores) {
+  const auto each = [=](double ns, int rounds, long nap) {
+    const double total = real(cores) * ns;
+    measure<Runtime>({total, rounds, nap},
+                     [=] { even_loop<Runtime>(cores * items_per_core, total); });
+  };
+  const i64 n = cores * items_per_core;
+
+  if (name == "empty") {
+    measure<Runtime>({0}, [=] { Runtime::parallel_for(0, cores, 1, [](i64, i64) { work(0); }); });
+  } else if (name == "5us_in_all") {
+    measure<Runtime>({5e3}, [] { even_loop<Runtime>(4096, 5e3); });
+  } else if (name == "1us_each") {
+    each(1e3, 21, 0);
+  } else if (name == "10us_each") {
+    each(1e4, 21, 0);
+  } else if (name == "100us_each") {
+    each(1e5, 5, 0);
+  } else if (name == "asleep") {
+    each(5e4, 3, long_nap);
+  } else if (name == "after_serial") {
+    constexpr double serial = 2e4;
+    measure<Runtime>({real(cores) * 1e3 + serial, 21, 0, serial}, [=] {
+      work(serial);
+      even_loop<Runtime>(n, real(cores) * 1e3);
+    });
+  } else if (name == "mixed_sizes") {
+    measure<Runtime>({20 * real(64 + n + 512 + 4 * n)}, [=] {
+      for (const i64 size : {i64{64}, n, i64{512}, 4 * n})
+        even_loop<Runtime>(size, 20 * real(size));
+    });
+  } else if (name == "reduce") {
+    measure<Runtime>({real(cores) * 5e3}, [=] {
+      const auto part = [](i64 begin, i64 end, double sum) {
+        work(real(end - begin));
+        return sum + real(end - begin);
+      };
+      const double sum =
+          Runtime::parallel_reduce(0, cores * 5000, 1000, 0.0, part, std::plus<double>());
+      if (sum != real(cores * 5000)) fail("wrong sum");
+    });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+template <class Runtime>
+bool uneven_workload(std::string_view name, i64 cores) {
+  const i64 n = cores * items_per_core;
+  const auto ramp = [=](auto cost) {
+    measure<Runtime>({300 * real(n), 9}, [=] { uneven_loop<Runtime>(n, cost); });
+  };
+  const auto hot = [=](i64 count, auto cost) {
+    measure<Runtime>({100 * real(n) + 4000 * real(count), 9},
+                     [=] { uneven_loop<Runtime>(n, cost); });
+  };
+
+  if (name == "skewed") {
+    ramp([=](i64 i) { return 600 * (real(i) + 0.5) / real(n); });
+  } else if (name == "falling") {
+    ramp([=](i64 i) { return 600 * (real(n - 1 - i) + 0.5) / real(n); });
+  } else if (name == "hot_spot") {
+    hot(n / 16, [=](i64 i) { return i < n / 16 ? 4100 : 100; });
+  } else if (name == "hot_middle") {
+    // The odd offset keeps it off the boundaries at which a range is cut.
+    hot(n / 16, [=](i64 i) {
+      const i64 first = std::min(n / 2 + 37, n - n / 16);
+      return i >= first && i < first + n / 16 ? 4100 : 100;
+    });
+  } else if (name == "hot_scattered") {
+    hot(n / 256 * 16, [](i64 i) { return i % 256 >= 240 ? 4100 : 100; });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+template <class Runtime>
+bool nested_workload(std::string_view name, i64 cores) {
+  if (name == "nested") {
+    measure<Runtime>({real(cores) * 3e4, 5}, [=] {
+      Runtime::parallel_for(0, 3, 1, [=](i64 begin, i64 end) {
+        for (; begin < end; ++begin) even_loop<Runtime>(cores * items_per_core, real(cores) * 1e4);
+      });
+    });
+  } else if (name == "wide_nested") {
+    measure<Runtime>({real(cores) * 4 * 5e3, 9}, [=] {
+      Runtime::parallel_for(0, cores * 4, 1, [](i64 begin, i64 end) {
+        for (; begin < end; ++begin) even_loop<Runtime>(64, 5e3);
+      });
+    });
+  } else if (name == "narrow_nested") {
+    measure<Runtime>({4 * 20 * 5e3, 9}, [] {
+      Runtime::parallel_for(0, 4, 1, [](i64 begin, i64 end) {
+        for (i64 i = begin * 20; i < end * 20; ++i) even_loop<Runtime>(256, 5e3);
+      });
+    });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+template <class Runtime>
+void balanced_tree(int depth) {
+  if (depth == 0) return work(1000);
+  Runtime::fork([=] { balanced_tree<Runtime>(depth - 1); },
+                [=] { balanced_tree<Runtime>(depth - 1); });
+}
+
+/// Each node gives an eighth of its leaves to one side. The first side is the one that is forked.
+template <class Runtime, bool ForkLarge>
+void lopsided_tree(int leaves) {
+  if (leaves <= 1) return work(1000);
+  const int small = std::max(leaves / 8, 1);
+  const int first = ForkLarge ? leaves - small : small;
+  Runtime::fork([=] { lopsided_tree<Runtime, ForkLarge>(first); },
+                [=] { lopsided_tree<Runtime, ForkLarge>(leaves - first); });
+}
+
+template <class Runtime>
+bool task_workload(std::string_view name, i64 cores) {
+  constexpr int depth = 13, leaves = 1 << depth;
+  if (name == "fork_join") {
+    measure<Runtime>({leaves * 1e3, 3}, [] { balanced_tree<Runtime>(depth); });
+  } else if (name == "fork_large") {
+    measure<Runtime>({leaves * 1e3, 3}, [] { lopsided_tree<Runtime, true>(leaves); });
+  } else if (name == "fork_small") {
+    measure<Runtime>({leaves * 1e3, 3}, [] { lopsided_tree<Runtime, false>(leaves); });
+  } else if (name == "task_burst") {
+    measure<Runtime>({real(cores) * 1e5, 3, long_nap}, [=] {
+      typename Runtime::task_group group;
+      for (i64 i = 0; i < cores; ++i) group.run([] { work(1e5); });
+      group.wait();
+    });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// The whole program: measures the workload that its argument names.
+template <class Runtime>
+[[noreturn]] void run(int argc, char** argv) {
+  if (argc != 2) fail("the one argument is the name of a workload");
+  const std::string_view name = argv[1];
+  const int cores = manycore_cores();
+  Runtime::set_num_threads(cores);
+  bool found = even_workload<Runtime>(name, cores) || uneven_workload<Runtime>(name, cores) ||
+               nested_workload<Runtime>(name, cores);
+  if constexpr (Runtime::has_tasks) found = found || task_workload<Runtime>(name, cores);
+  if (!found) fail("no such workload");
+  std::fflush(stdout);
+  _exit(0);
+}
+
+}  // namespace manycore
