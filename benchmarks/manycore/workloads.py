@@ -1,0 +1,31 @@
+"""The names of the workloads in workloads.hpp, and what each does."""
+
+LOOPS = {
+    "empty": "a loop of one empty item per core",
+    "5us_in_all": "a loop of 4096 items that take 5 us in all",
+    "1us_each": "an even loop with 1 us of work per core",
+    "10us_each": "an even loop with 10 us of work per core",
+    "100us_each": "an even loop with 100 us of work per core",
+    "mixed_sizes": "four loops in turn, of 20 ns items: 64, 64 per core, 512, and 256 per core",
+    "after_serial": "20 us on the caller alone, then a loop with 1 us of work per core",
+    "asleep": "a loop with 50 us of work per core, after 5 ms of idleness",
+    "reduce": "a sum with 5 us of work per core, and a grain of 1 us",
+    "skewed": "items whose cost rises from 0 to 600 ns",
+    "falling": "items whose cost falls from 600 ns to 0",
+    "hot_spot": "the first sixteenth of the items cost 41 times as much as the rest",
+    "hot_middle": "a sixteenth of the items, just past the middle, cost 41 times as much",
+    "hot_scattered": "the last 16 of every 256 items cost 41 times as much",
+    "nested": "3 items, each a loop with 10 us of work per core",
+    "wide_nested": "4 items per core, each a loop of 5 us",
+    "narrow_nested": "4 items, each 20 loops of 5 us in turn",
+}
+
+# libomp sits these out.
+TASKS = {
+    "fork_join": "a balanced tree of forks with 8192 leaves of 1 us",
+    "fork_large": "the same leaves in a lopsided tree: each node forks 7/8 and runs 1/8",
+    "fork_small": "the same leaves in a lopsided tree: each node forks 1/8 and runs 7/8",
+    "task_burst": "a group of one 100 us task per core, after 5 ms of idleness",
+}
+
+WORKLOADS = LOOPS | TASKS
