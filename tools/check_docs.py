@@ -34,7 +34,8 @@ def problems(page: Path, examples: list[str]) -> Iterator[str]:
 def main() -> int:
     files = (ROOT / "docs" / "examples").rglob("*")
     examples = [squeezed(file.read_text()) for file in files if file.suffix in SOURCES]
-    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("core/**/*.md")]
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("core/**/*.md"),
+             *ROOT.glob("benchmarks/**/*.md")]
     found = [f"{page.relative_to(ROOT)}: {p}" for page in pages for p in problems(page, examples)]
     print("\n".join(found) or f"{len(pages)} pages are sound")
     return 1 if found else 0
