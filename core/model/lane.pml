@@ -1,114 +1,70 @@
-/* The part of board.pml that the caller and the helpers share: core/loops/lane.cpp and slot.hpp. */
+/* What both kinds of region share: core/scheduler. Each helper's lane has a process, which stands
+   for its occupants one after the other. */
 
-/* From inside the first body to the report. Chunks are one unit long. */
-inline drain_and_report() {
-  do
-  :: atomic {
-       require(alive == loop, late_access);
-       in_body = in_body & ~bit_of(me);
-       done++;
-       if
-       :: slot[me] >= SPAN ->
-          first = first_of(slot[me]);
-          slot[me] = encode(first + 1, last_of(slot[me]), loop);
-          enter_body()
-       :: else -> break
-       fi
-     }
-  od;
-  count_down(done)
+#define VACANT 0
+#define WAITING 1
+#define CALLED 2
+
+byte offering, idle;
+byte mailbox[LANES];
+/* The lanes for which a thread has been asked and has not come, and those whose thread is in a
+   user's code for good. */
+byte sent, blocked;
+
+/* The one waiter. `prepared` is the flag of its event count, and it sleeps until that is cleared. */
+bool waiter_counted, prepared, asleep;
+
+inline notify() { prepared = false }
+
+inline wake_waiter() {
+#ifndef WITHOUT_WAKE_WAITERS
+  prepared = prepared && !waiter_counted
+#else
+  skip
+#endif
 }
 
-#ifdef WITHOUT_TOUCH_COMPARE
-#define still_untouched(s) true
-#else
-#define still_untouched(s) (slot[s] == word)
-#endif
+inline sleep() {
+  asleep = true;
+end_asleep:
+  atomic { !prepared -> asleep = false; waiter_counted = false }
+}
 
-inline run_home() {
+/* Sets `chosen` to any member of `set`, which has one. */
+inline choose_from(set) {
   if
-  :: atomic { me < homes(loop) && slot[me] < loop -> word = slot[me] }
-     if
-     :: atomic { still_untouched(me) ->
-          /* The layout was read before, and must not have been that of a later loop. */
-          require(held_call == loop, late_access);
-          word = 0;
-          worked = true;
-          first = start_of(loop, me);
-          slot[me] = encode(first + 1, start_of(loop, me + 1), loop);
-          enter_body()
-        }
-        drain_and_report()
-     :: atomic { !still_untouched(me) -> word = 0 }
-     fi
-  :: me >= homes(loop) || slot[me] >= loop
+  :: has(set, 0) -> chosen = 0
+  :: has(set, 1) -> chosen = 1
+  :: has(set, 2) -> chosen = 2
+  :: has(set, 3) -> chosen = 3
+  :: has(set, 4) -> chosen = 4
   fi
 }
 
-inline take_back() {
-  if
-  :: slot[neighbour] >= SPAN ->
-     last = last_of(slot[neighbour]);
-     first = (first_of(slot[neighbour]) + last) / 2;
-     slot[neighbour] = encode(first_of(slot[neighbour]), first, loop)
-  :: else
-  fi
+/* region::wake_lane(). */
+inline wake_chosen() {
+  atomic {
+    if
+    :: mailbox[chosen] == VACANT -> require(!has(sent, chosen), over_count); add(sent, chosen)
+    :: else
+    fi;
+    mailbox[chosen] = CALLED;
+    chosen = 0
+  }
 }
 
-/* Steals and runs until a whole round finds nothing. `rank` is 1 on entry. */
-inline steal_and_run() {
-  do
-  :: atomic { rank < SEATS && !has_work(neighbour, loop) -> rank++ }
-  :: atomic { rank < SEATS && has_work(neighbour, loop) -> word = min(slot[neighbour], SPAN) }
-     if
-#ifndef WITHOUT_REVOKE
-     :: atomic { word < SPAN && still_untouched(neighbour) ->
-          first = start_of(loop, neighbour);
-          last = start_of(loop, neighbour + 1);
-          slot[neighbour] = loop;
-          word = 0
-        }
-     :: atomic { word == SPAN || !still_untouched(neighbour) -> word = 0; take_back() }
+#ifdef WITHOUT_LEAVE_COMPARE
+#define may_leave true
 #else
-     :: atomic { word = 0; take_back() }
+#define may_leave (mailbox[me] == WAITING)
 #endif
-     fi;
-     if
-     :: atomic { first == last -> rank++ }
-     :: atomic { first != last -> rank = 1; worked = true }
-        if
-        :: atomic { last - first > 1 -> slot[me] = encode(first + 1, last, loop); last = 0 }
-#ifndef WITHOUT_RING
-           ring()
-#endif
-        :: last - first == 1
-        fi;
-        atomic { enter_body() }
-        drain_and_report()
-     fi
-  :: atomic { rank == SEATS -> rank = 0; break }
-  od
-}
 
-/* The start of scavenge(). Jumps to `no_work` if it sees none. */
-inline look_for_work() {
-#ifndef WITHOUT_HUNGER
-  atomic { hungry = true; worked = false }
-#else
-  worked = false;
-#endif
-  loop = call;
-  do
-  :: atomic { is_open && has_work(neighbour, loop) -> rank = 0; loop = 0; break }
-  :: atomic { is_open && !has_work(neighbour, loop) && rank < SEATS - 1 -> rank++ }
-  :: atomic { !is_open || (!has_work(neighbour, loop) && rank == SEATS - 1) ->
-       rank = 0;
-       loop = 0;
-       goto no_work
-     }
-  od
+/* A helper may stop lingering at any moment, so a wait is the same as a late leave(). */
+inline leave_unless_woken() {
+  atomic {
+    if
+    :: may_leave -> mailbox[me] = VACANT; forget(); goto end_vacant
+    :: else
+    fi
+  }
 }
-
-#define lane_variables \
-  byte loop, word, first, last, done, rank, child, bound; \
-  bool worked
