@@ -96,6 +96,7 @@ class reducer {
       const std::uint64_t right = left + width;
       unit = left;
       if (right >= cuts_.units) continue;
+      platform::prefetch(partial(left));
       std::atomic<bool>& half_done = header(right).half_done;
       if (!half_done.exchange(true)) return;
       half_done.store(false, std::memory_order_relaxed);  // Next read in a later loop.

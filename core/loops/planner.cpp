@@ -101,7 +101,8 @@ void learn(cost& entry, const loop_spec& spec, const plan& how, const observatio
   // A heavy stretch anywhere moves the mean away from the caller's share.
   const nanos own = extrapolate(seen.own_time, seen.own_units, spec.what.units()) / how.homes;
   const nanos mean = seen.busy / how.homes;
-  const bool uneven = std::abs(own - mean) > 2 * tuning::patience + mean / 8;
+  // It leans one way, because the caller also has duties of its own.
+  const bool uneven = std::max(mean * 7 / 8 - own, own - mean * 3 / 2) > 2 * tuning::patience;
   entry.uneven = static_cast<std::uint8_t>(entry.uneven << 1 | (uneven ? 1 : 0));
   if (how.kind == pace::untimed && !spec.fixed && seen.waited >= 0) {
     adjust_lead(entry, spec.what.units(), how.homes, seen.waited);
