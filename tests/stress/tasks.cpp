@@ -22,6 +22,17 @@ index_t failure_of(Work work) {
   return -1;
 }
 
+/// It does not read the exception. A worker may be the last to let go of a stream's, and
+/// ThreadSanitizer cannot see the counting in the C++ runtime that makes this safe.
+bool fails(parlane::stream& queue) {
+  try {
+    queue.synchronize();
+  } catch (const planned_failure&) {
+    return true;
+  }
+  return false;
+}
+
 void grow_tree(rng& random, int levels, int depth) {
   const unsigned base = random();
   const unsigned context = context_value;
@@ -172,8 +183,8 @@ void failing_stream(rng& random) {
   }
   sink.wait(source.record());
   sink.launch([] { check(false, "a task ran after the failure that it waited for"); });
-  check(failure_of([&] { sink.synchronize(); }) == at, "a failure did not cross an event");
-  check(failure_of([&] { source.synchronize(); }) == at && ran == at, "a stream failed wrongly");
+  check(fails(sink), "a failure did not cross an event");
+  check(fails(source) && ran == at, "a stream did not fail where its task threw");
   source.launch([&] { ++ran; });
   source.synchronize();
   check(ran == at + 1, "a stream did not recover");
