@@ -11,6 +11,7 @@ subdir('algorithms')
 subdir('c_api')
 subdir('concurrent')
 subdir('executors')
+subdir('scheduling')
 subdir('streams')
 subdir('trace')
 

@@ -8,7 +8,7 @@ support_sources += on_windows ? files('os_windows.cpp') : files('os_posix.cpp')
 support_sources += sanitizer_defaults
 
 if on_linux
-  support_sources += files('faults.cpp', 'os_linux.cpp')
+  support_sources += files('faults.cpp', 'machine.cpp', 'os_linux.cpp', 'sleeper.cpp')
   dl_dep = cpp.find_library('dl', required: false)
   support_needs += dl_dep
   # Clang's ThreadSanitizer has an operator new that cannot be replaced, only left out.

@@ -351,5 +351,38 @@ TEST(c_settings, the_library_describes_itself) {
   }
 }
 
+TEST(c_loops, an_error_is_not_hidden_by_the_stop_that_it_raised) {
+  struct steps {
+    latch nested_began, stop_raised, nested_ended;
+    std::atomic<bool> stop{false};
+  } shared;
+  parlane_options how = PARLANE_OPTIONS_INIT;
+  how.threads = 2;
+  how.schedule = PARLANE_SCHEDULE_FIXED;
+  how.stop = [](void* all) { return static_cast<steps*>(all)->stop ? 1 : 0; };
+  how.stop_context = &shared;
+  const auto body = [](void* context, int64_t begin, int64_t) {
+    steps& all = *static_cast<steps*>(context);
+    if (begin == 0) {
+      all.nested_began.wait();
+      all.stop = true;
+      all.stop_raised.arrive();
+      all.nested_ended.wait();
+      pause_us(20000);  // For the other body's status to be recorded first.
+      return 42;
+    }
+    const auto item = [](void* same, int64_t, int64_t) {
+      static_cast<steps*>(same)->nested_began.arrive();
+      static_cast<steps*>(same)->stop_raised.wait();
+      return 0;
+    };
+    const int status = parlane_parallel_for(0, 5000, 1, item, context);
+    EXPECT_EQ(status, PARLANE_CANCELLED);
+    all.nested_ended.arrive();
+    return status;
+  };
+  EXPECT_EQ(parlane_parallel_for_with(0, 2, &how, body, &shared), 42);
+}
+
 }  // namespace
 }  // namespace parlane_test

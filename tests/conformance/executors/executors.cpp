@@ -370,5 +370,19 @@ TEST(executors, the_c_api_lends_a_pool) {
   EXPECT_TRUE(contains(parlane_last_error(), "3"));
 }
 
+TEST(executors, a_factory_may_use_tasks) {
+  in_child([] {
+    set_interop_factory([](int threads) {
+      bool ran = false;
+      task_group set_up;
+      set_up.run([&] { ran = true; });
+      EXPECT_TRUE(set_up.wait() && ran);
+      return executor(threads, [](work_item item) { std::thread(item).detach(); });
+    });
+    EXPECT_EQ(launch([] { return 3; }).get(), 3);
+    wait_for_tasks();
+  });
+}
+
 }  // namespace
 }  // namespace parlane_test
