@@ -1,5 +1,7 @@
 // Work that keeps coming does not hold up other work, or a call that has to wait for the workers.
+#include <algorithm>
 #include <functional>
+#include <vector>
 
 #include "conformance/streams/common.hpp"
 
@@ -50,28 +52,31 @@ TEST(settings_waiting, a_release_does_not_wait_for_another_threads_short_loops_t
   in_child([] {
     const int count = get_num_threads() + 2;
     set_num_threads(count);
-    // A release that depended on a gap between them would see thousands.
-    constexpr int most_loops = 10000;
     std::atomic<int> loops{0};
     std::atomic<bool> over{false};
+    std::vector<int> loops_during(21);
     side_by_side(
         [&] {
-          for (int round = 0; round < 20 && !over; ++round) {
+          for (int& outlasted : loops_during) {
             loops = 0;
             EXPECT_TRUE(eventually([&] { return loops >= 50; }));
+            loops = 0;
             release_threads();
+            outlasted = loops;
           }
           over = true;
         },
         [&] {
-          for (; !over && ++loops < most_loops; pause_us(50)) {
+          for (; !over; ++loops) {
             parallel_for(0, 2 * count, 1, [](index_t b, index_t e) {
               for (volatile index_t spins = 2000 * (e - b); spins > 0;) spins = spins - 1;
             });
+            pause_us(50);
           }
-          EXPECT_LT(loops, most_loops);
-          over = true;
         });
+    // The median, since a release that loses its CPU outlasts any number.
+    std::sort(loops_during.begin(), loops_during.end());
+    EXPECT_LT(loops_during[10], 100 * count);
   });
 }
 

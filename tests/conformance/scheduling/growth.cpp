@@ -126,7 +126,7 @@ TEST(large_machine, the_cost_of_absent_helpers_is_linear_in_the_count) {
     };
     // A quadratic cost makes the ratio near 64.
     const long long small = cost_at(32);
-    EXPECT_LE(cost_at(2048), 8 * small + 10000000);
+    EXPECT_LE(cost_at(2048), 8 * small + 1000000);
   });
 }
 
