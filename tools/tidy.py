@@ -16,10 +16,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# These need headers from conda-forge or MinGW, so .ci/full checks them where it has those.
+# These need headers from conda-forge, MinGW or Relacy, so .ci/full checks them where it has those.
 ELSEWHERE = {
     "benchmarks/peers/aten.cpp",
     "benchmarks/pipeline/pipeline.cpp",
+    "core/model/weak_memory.cpp",
     "docs/examples/adapters/openblas.cpp",
     "tests/adapters/openblas.cpp",
     "tests/support/os_windows.cpp",

@@ -20,14 +20,14 @@ void loop_region::open(offer next, const work& what, chunk_sizes sizes, range& o
   for_each_child(0, next.homes(), [&](int /*child*/) { ++children; });
   root.done.open(nullptr, range::weight + children);
   {
-    // The lock keeps anybody from stealing from a loop that `latest` does not show.
     const std::lock_guard<spin_lock> lock(at(0).jobs);
-    own.offer_quietly();
-    on_step();
     // In one go, since helpers that watch this line take it back between any two writes.
     root.what = what;
     root.sizes = sizes;
     root.latest.store(next);
+    on_step();
+    // Afterwards, so that lanes that are still searching go to their homes and not to this range.
+    own.offer_quietly();
     for_each_child(0, next.homes(), [&](int child) { offering.add(child); });
   }
   if (!quietly) call_children(0, next);

@@ -22,7 +22,7 @@ class helper : public thief {
     spinner timer;
     // If the last part was over so soon, those nearby have little left.
     const bool stays_near = timer.start() - last_found_ > tuning::worth_timing;
-    if (!search(part, stays_near ? own.index : anywhere())) {
+    if (!search(part, stays_near ? own.index : anywhere(), bitmap::search::glance, has_news)) {
       const platform::nanos bound = own.index < cpu_count() + home.first_helper - 1
                                         ? std::min(spin_bound(), tuning::search_time)
                                         : 0;
@@ -32,7 +32,7 @@ class helper : public thief {
             back_off(pause, has_news)) {
           return false;
         }
-      } while (!search(part, anywhere()));
+      } while (!search(part, anywhere(), bitmap::search::glance, has_news));
     }
     last_found_ = timer.start() + timer.elapsed();
     return true;

@@ -47,24 +47,13 @@ bool thief::rob(int victim, loot& part) noexcept {
   part.has_more = false;
   const bool found = take(from, part);
   if (found) {
-    part.victim = victim;
+    part.victim = last_victim_ = victim;
     if (lineage_ != 0) lineage_ |= from.lineage.load(std::memory_order_relaxed);
     visits_ = &from == &own ? ++from.visits : from.visits;
     part.has_more = part.has_more || !from.jobs.empty();
   }
   if (from.jobs.empty()) home.withdraw(from);
   from.jobs.unlock();
-  return found;
-}
-
-bool thief::search(loot& part, int near) noexcept {
-  int tries = 0;
-  missed_ = 0;
-  bool found = false;
-  home.offering.find(near, random(), home.size(), bitmap::search::glance, [&](int victim) {
-    found = rob(victim, part);
-    return found || missed_ != 0 || ++tries == few;
-  });
   return found;
 }
 

@@ -14,8 +14,18 @@ class thief {
 
   /// Tries one lane.
   bool rob(int victim, loot& part) noexcept;
-  /// Tries a few of the lanes that offer work, nearest to `near` first.
-  bool search(loot& part, int near) noexcept;
+  /// Tries a few of the lanes that offer work, nearest to `near` first. It stops at `has_news()`,
+  /// which may be the reason for the work that it sees.
+  template <class News>
+  bool search(loot& part, int near, bitmap::search how, News has_news) noexcept {
+    int tries = 0;
+    bool found = false;
+    missed_ = 0;
+    home.offering.find(near, random(), home.size(), how, [&](int victim) {
+      return has_news() || (found = rob(victim, part)) || missed_ != 0 || ++tries == few;
+    });
+    return found;
+  }
   /// The last look before a wait: returns false only if no lane has work for it, or `has_news()`.
   template <class News>
   bool search_all(loot& part, News has_news) noexcept {
@@ -30,8 +40,12 @@ class thief {
   }
   /// For a waiter: tries a few of the lanes that have stolen from its scope, or from those.
   bool follow(loot& part) noexcept;
-  /// Whichever of the two suits it.
-  bool glance(loot& part) noexcept { return is_waiter() ? follow(part) : search(part, anywhere()); }
+  /// A cheap attempt for a thread that waits. The one that may take anything goes on where it last
+  /// found some, which is where the homes of absent helpers come into view.
+  bool glance(loot& part) noexcept {
+    return is_waiter() ? follow(part)
+                       : search(part, last_victim_, bitmap::search::quick, [] { return false; });
+  }
 
   /// Wakes others for the work that is left, and runs what it has just taken.
   void run(const loot& part) noexcept;
@@ -71,6 +85,7 @@ class thief {
   bool take(lane& victim, loot& part) noexcept;
 
   const scope* const limit_;
+  int last_victim_ = 0;
   /// The scopes that what it last took is within.
   std::uint64_t lineage_ = 0;
   std::uint32_t visits_ = 0;

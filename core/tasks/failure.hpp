@@ -35,7 +35,9 @@ class failure {
   ~failure() {
     if (thrown_ == nullptr || thrown_->failures.fetch_sub(1) != 1) return;
     const bool seen = (thrown_->state.load() & task::error_was_seen) != 0;
-    if (!seen && !thrown_->is_inherited()) report_unhandled(thrown_->error);
+    // The error ends here, and not on whichever queue has the task's last share.
+    const std::exception_ptr error = std::exchange(thrown_->error, nullptr);
+    if (!seen && !thrown_->is_inherited()) report_unhandled(error);
     thrown_->release();
   }
 

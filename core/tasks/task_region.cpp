@@ -131,8 +131,10 @@ void task_region::serve(helper& self) noexcept {
     // Near work comes first, but not for ever: tasks that queue more would starve the others.
     const bool is_fair = now - turn_start < tuning::turn;
     if (!is_fair) turn_start = now;
-    const bool found = (!is_fair && !self.has_victim() && self.search(part, self.anywhere())) ||
-                       self.steal(part, [] { return false; });
+    const auto no_news = [] { return false; };
+    const bool found = (!is_fair && !self.has_victim() &&
+                        self.search(part, self.anywhere(), bitmap::search::quick, no_news)) ||
+                       self.steal(part, no_news);
     if (!found && !rest(self, part)) return;
     if (!found && part.run == nullptr) continue;
 

@@ -67,10 +67,10 @@ TEST(bitmap, offers_the_own_word_first_and_then_the_own_node) {
   }
 }
 
-TEST(bitmap, a_glance_sees_three_words_and_any_search_ends_when_it_is_accepted) {
+TEST(bitmap, a_glance_sees_four_words_and_any_search_ends_when_it_is_accepted) {
   bitmap set(64, {2, 4});
   for (int member = 0; member < 64; member += 8) set.add(member);
-  EXPECT_EQ(offered(set, 0, 0, 64, search::glance), (numbers{0, 8, 16}));
+  EXPECT_EQ(offered(set, 0, 0, 64, search::glance), (numbers{0, 8, 16, 24}));
   for (const search how : {search::glance, search::quick, search::thorough}) {
     int offers = 0;
     EXPECT_TRUE(set.find(0, 0, 64, how, [&](int) { return ++offers == 2; }));
