@@ -53,7 +53,7 @@ class region_lease {
 /// One loop, on its caller's stack. Helpers never touch it.
 class caller {
  public:
-  caller(thread_state& self, const loop_spec& spec)
+  caller(thread_state& self, loop_spec& spec)
       : self_(self), spec_(spec), inside_(self.where), outer_(inside_.saved()) {
     if (const cost* known = self.costs.find(spec.where)) past_ = *known;
     self.where.lanes = {0, spec.count};
@@ -150,7 +150,7 @@ class caller {
     record.done.open(nullptr, range::weight);
     range whole(record, own, {0, spec_.what.units()}, record.done, record.make_pacer());
     whole.offer();
-    lead(record, whole, own, 0);
+    lead(record, whole, own, offer());
     conclude(record, own.home);
   }
 
@@ -160,8 +160,8 @@ class caller {
     platform::prefetch_for_write(&home.root.done);
     const bool is_team = home.threads_are == thread_source::kind::team;
     const int cpus = is_team ? lent.threads : cpu_count();
-    const bool may_sleep =
-        !is_team && home.idle.has(1) && home.at(1).mailbox.load() == lane::vacant;
+    const bool may_sleep = home.threads_are == thread_source::kind::workers && home.idle.has(1) &&
+                           home.at(1).mailbox.load() == lane::vacant;
     const nanos start = may_sleep ? platform::now() : 0;
     const bool after_pause = may_sleep && start - home.callers.last_end > spin_bound();
     if (after_pause && !is_worth_waking(home, lent.threads)) spec_.quiet = true;
@@ -171,7 +171,7 @@ class caller {
     self_.where.own_lane = &home.at(0);
     describe(home.root, lent.threads, nullptr, lent.threads);
     home.set_reach(std::min(lent.threads, cpus + 1));
-    const offer next(++home.callers.epoch, plan_.homes, plan_.lead, plan_.uneven);
+    const offer next(++home.callers.epoch, plan_.homes, plan_.lead, plan_.uneven, plan_.measured);
     range own(home.root, home.at(0), home_of(0, spec_.what.units(), plan_.homes, plan_.lead),
               home.root.done, {plan_.kind, plan_.sizes});
     const scoped_value<bool> shared(self_.in_shared_loop, true);
@@ -179,11 +179,9 @@ class caller {
     if (after_pause && !spec_.quiet) home.callers.wake_cost = platform::now() - start;
 
     const bool waits = !std::exchange(home.callers.helpers_absent, false) && !plan_.uneven;
-    const auto lead_root = [&] {
-      lead(home.root, own, home.at(0), waits ? loop_region::patience_for(next) : 0);
-    };
+    const auto lead_root = [&] { lead(home.root, own, home.at(0), waits ? next : offer()); };
     if (!is_team || !run_in_team(*lent.source, lent.threads, home, lead_root)) lead_root();
-    home.callers.last_end = end_;
+    if (end_ != 0 || may_sleep) home.callers.last_end = end_ != 0 ? end_ : start;
     conclude(home.root, home);
   }
 
@@ -193,8 +191,8 @@ class caller {
         std::min(tuning::wake_payoff * home.callers.wake_cost, tuning::automatic_spin);
     // With few units, the first would be much of the loop before its time could tell anything.
     // Now and then the cost of a wake-up is measured afresh.
-    return past_.streak < tuning::slices || past_.work >= payoff || past_.calls % 16 == 0 ||
-           spec_.fixed || spec_.stop != nullptr ||
+    return past_.streak < 3 || past_.work >= payoff || past_.calls % 16 == 0 || spec_.fixed ||
+           spec_.stop != nullptr ||
            spec_.what.units() < tuning::slices * static_cast<unsigned>(threads);
   }
 
@@ -209,18 +207,21 @@ class caller {
     return source.run_team(size, member, &home);
   }
 
-  /// The caller's part. Returns when the loop has ended, whether or not any helper came.
-  void lead(loop& record, range& own, lane& in, nanos patience) noexcept {
+  /// The caller's part. Returns when the loop has ended, whether or not any helper came. It
+  /// gives the homes of `waits_for`, if any, a moment before it steals.
+  void lead(loop& record, range& own, lane& in, offer waits_for) noexcept {
     self_.where.loop = &record;
     const nanos expected = std::min<nanos>(2 * past_.work, tuning::automatic_spin);
     const nanos allowance = spec_.quiet ? tuning::allowance + expected : platform::forever;
+    if (!plan_.measured) own.skip_measuring();
     own.drain(self_, allowance);
     seen_ = {0, own.units_run(), own.busy_time(), 0};
     end_ = own.end_time();
     if (own.report(true)) return;
     const auto is_done = [&] { return record.done.is_done(); };
-    spinner timer(end_);
-    const bool was_prompt = timer.until(is_done, patience);
+    spinner timer(end_ != 0 ? end_ : platform::now());
+    const bool was_prompt = timer.until(
+        is_done, waits_for != offer() ? loop_region::patience_for(waits_for, own.busy_time()) : 0);
     seen_.waited = was_prompt ? timer.elapsed() : -1;
     if (was_prompt) return;
     wait(record, in);
@@ -253,7 +254,7 @@ class caller {
   }
 
   thread_state& self_;
-  loop_spec spec_;
+  loop_spec& spec_;
   const scoped_value<position> inside_;
   const position& outer_;
   cost past_;
@@ -265,6 +266,6 @@ class caller {
 
 }  // namespace
 
-void run_shared(thread_state& self, const loop_spec& spec) { caller(self, spec).run(); }
+void run_shared(thread_state& self, loop_spec&& spec) { caller(self, spec).run(); }
 
 }  // namespace parlane::core

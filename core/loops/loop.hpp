@@ -68,15 +68,18 @@ struct environment {
 class offer {
  public:
   offer() = default;
-  offer(std::uint64_t epoch, int homes, int lead, bool uneven) noexcept
-      : word_(epoch << 18 | (uneven ? 1U << 17 : 0) | static_cast<unsigned>(lead << 13 | homes)) {}
+  offer(std::uint64_t epoch, int homes, int lead, bool uneven, bool measured) noexcept
+      : word_(epoch << 19 | (measured ? 1U << 18 : 0) | (uneven ? 1U << 17 : 0) |
+              static_cast<unsigned>(lead << 13 | homes)) {}
 
   /// Counts the region's loops.
-  [[nodiscard]] std::uint64_t epoch() const noexcept { return word_ >> 18; }
+  [[nodiscard]] std::uint64_t epoch() const noexcept { return word_ >> 19; }
   [[nodiscard]] int homes() const noexcept { return static_cast<int>(word_ & 0x1fff); }
   [[nodiscard]] int lead() const noexcept { return static_cast<int>(word_ >> 13 & most_lead); }
   /// Its homes have taken unequal times before.
   [[nodiscard]] bool is_uneven() const noexcept { return (word_ >> 17 & 1) != 0; }
+  /// Its homes are to report their busy time.
+  [[nodiscard]] bool is_measured() const noexcept { return (word_ >> 18 & 1) != 0; }
   friend bool operator==(offer a, offer b) noexcept { return a.word_ == b.word_; }
   friend bool operator!=(offer a, offer b) noexcept { return a.word_ != b.word_; }
 

@@ -88,19 +88,22 @@ void loop_region::withdraw(lane& empty) noexcept {
   event_count::of(whole).notify(wake::sleeping_waiter);
 }
 
-void loop_region::run_home(helper& self, offer seen) noexcept {
+/// Returns how long that took.
+platform::nanos loop_region::run_home(helper& self, offer seen) noexcept {
   auto& own = static_cast<loop_lane&>(self.own);
   on_step();
   std::unique_lock<spin_lock> lock(own.jobs);
-  if (!has_home(own, seen)) return;
+  if (!has_home(own, seen)) return 0;
   platform::prefetch(root.what.body);
   range home(root, own, take_home(own, seen), own.home_join, root.make_pacer());
+  if (!seen.is_measured()) home.skip_measuring();
   home.offer_quietly();
   lock.unlock();
   call_children(own.index, seen);
   home.drain_as_guest(self.thread, own.index);
   platform::exit_if_forked_since(born);
   home.report(false);
+  return home.busy_time();
 }
 
 void loop_region::steal_while_running(helper& self, offer seen) noexcept {
@@ -140,7 +143,7 @@ bool loop_region::rest(helper& self, offer seen, bool has_looked) noexcept {
 
 /// Leaves the loop `seen` to the lanes that have it for a while, and if it ends, watches for the
 /// next. Returns whether that came.
-bool loop_region::outwait(helper& self, offer seen) noexcept {
+bool loop_region::outwait(helper& self, offer seen, platform::nanos busy) noexcept {
   const auto has_news = [&] { return latest() != seen; };
   spinner timer;
   if (self.is_recalled(timer.start())) return false;
@@ -149,7 +152,7 @@ bool loop_region::outwait(helper& self, offer seen) noexcept {
     timer.until([] { return false; }, patience_for(seen));
   }
   const bool is_patient = self.own.index >= seen.homes() || !seen.is_uneven();
-  if (timer.until(has_news, is_patient ? patience_for(seen) : 0)) return true;
+  if (timer.until(has_news, is_patient ? patience_for(seen, busy) : 0)) return true;
   return root.done.is_done() ? self.linger(has_news, true, true) : has_news();
 }
 
@@ -167,12 +170,13 @@ void loop_region::serve(helper& self) noexcept {
     // One that has helped lately stays on the watch, since the next loop may be like that one.
     const bool is_called =
         index < reach() && (index <= seen.homes() || seen.epoch() - self.last_job <= 2);
+    platform::nanos busy = 0;
     if (is_new && index < seen.homes()) {
-      run_home(self, seen);
+      busy = run_home(self, seen);
       self.last_job = seen.epoch();
     }
     if (index == seen.homes()) self.keep_lookout();
-    if (is_new && is_called && !self.has_victim() && outwait(self, seen)) continue;
+    if (is_new && is_called && !self.has_victim() && outwait(self, seen, busy)) continue;
     const bool looks = is_called || self.has_victim() || !is_new;
     if (looks) steal_while_running(self, seen);
     if (looks && latest() != seen && !self.is_recalled(platform::now())) continue;
@@ -209,15 +213,18 @@ void loop_region::serve_in_team(int index) noexcept {
   if (index >= seen.homes() && is_over()) return;
   helper self(at(index));
   const scoped_value<position> outside_loops(self.thread.where, {});
-  if (index < seen.homes()) run_home(self, seen);
-  if (spinner().until(is_over, seen.is_uneven() ? 0 : patience_for(seen))) return;
+  const platform::nanos busy = index < seen.homes() ? run_home(self, seen) : 0;
+  // With more members than CPUs, one that waits keeps another from its home.
+  const bool has_cpu = root.with.region_lanes <= cpu_count();
+  const bool is_patient = has_cpu && !seen.is_uneven();
+  if (is_over() || spinner().until(is_over, is_patient ? patience_for(seen, busy) : 0)) return;
 
   for (bool has_work = true; has_work;) {
-    steal_while_running(self, seen);
+    if (has_cpu) steal_while_running(self, seen);
     self.go_idle();
     loot part;
     const bool found = self.steal_last(part);
-    has_work = found || (self.linger([&] { return self.is_woken() || is_over(); }, true, true) &&
+    has_work = found || (self.linger([&] { return self.is_woken() || is_over(); }, has_cpu, true) &&
                          !is_over());
     self.resume();
     if (found) self.run(part);

@@ -19,10 +19,12 @@ class loop_region final : public region {
   /// own. With `quietly` it wakes nobody.
   void open(offer next, const work& what, chunk_sizes sizes, range& own, bool quietly) noexcept;
 
-  /// How long a lane that has finished its home waits before it steals. More lanes take longer to
-  /// report.
-  static platform::nanos patience_for(offer current) noexcept {
-    return tuning::hand_off * (4 + platform::bit_width(static_cast<unsigned>(current.homes()) | 1));
+  /// How long a lane that has spent `busy` on its home waits before it steals. More lanes take
+  /// longer to report, and where homes have been even, a steal is mostly dearer than the wait.
+  static platform::nanos patience_for(offer current, platform::nanos busy = 0) noexcept {
+    const int levels = platform::bit_width(static_cast<unsigned>(current.homes()) | 1);
+    const platform::nanos least = tuning::hand_off * (4 + levels);
+    return least + std::min(busy / 2, least);
   }
 
   /// For a team's member: helps until the loop has ended, or has had nothing for it for a while.
@@ -59,9 +61,9 @@ class loop_region final : public region {
   }
   span take_home(loop_lane& place, offer seen) noexcept;
   void call_children(int parent, offer seen) noexcept;
-  void run_home(helper& self, offer seen) noexcept;
+  platform::nanos run_home(helper& self, offer seen) noexcept;
   void steal_while_running(helper& self, offer seen) noexcept;
-  bool outwait(helper& self, offer seen) noexcept;
+  bool outwait(helper& self, offer seen, platform::nanos busy) noexcept;
   void serve_as_surplus(helper& self) noexcept;
   bool rest(helper& self, offer seen, bool has_looked) noexcept;
 };

@@ -9,7 +9,7 @@
 namespace parlane::core {
 
 enum class pace : std::uint8_t {
-  /// Growing by count, for a loop too short to pay for reading the clock.
+  /// Growing by count, for a loop too short to pay for reading the clock at each chunk.
   untimed,
   /// Growing as fast as the clock shows that items are light.
   timed,
@@ -43,6 +43,7 @@ class pacer {
     return {std::exchange(left.first, cut), cut};
   }
 
+  /// Without this, an untimed pace never reads the clock.
   void start_clock() noexcept { last_ = platform::now(); }
 
   /// Before a chunk: the time since the last one went on a check for a stop, and not on items.
@@ -78,9 +79,9 @@ class pacer {
   /// Does not count the time that `wait()` takes.
   template <class Wait>
   void leave_out(Wait wait) noexcept {
-    last_ -= platform::now();
+    const platform::nanos start = platform::now();
     wait();
-    last_ += platform::now();
+    if (last_ != 0) last_ += platform::now() - start;
   }
 
   /// The fewest units that were worth a chunk, when it last knew.
@@ -88,7 +89,7 @@ class pacer {
 
   /// After the last chunk.
   void stop_clock() noexcept {
-    if (is_timed()) return;
+    if (is_timed() || last_ == 0) return;
     const platform::nanos start = std::exchange(last_, platform::now());
     spent_ = last_ - start;
   }

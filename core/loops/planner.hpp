@@ -25,6 +25,8 @@ struct plan {
   int homes;
   int lead;
   bool uneven;
+  /// Whether lanes read the clock at all. A short loop whose cost is known mostly does not.
+  bool measured;
   pace kind;
   chunk_sizes sizes;
 };

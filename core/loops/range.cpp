@@ -33,7 +33,7 @@ void range::offer_quietly() noexcept {
 }
 
 void range::drain(thread_state& self, platform::nanos allowance) noexcept {
-  pacer_.start_clock();
+  if (is_measured_) pacer_.start_clock();
   do {
     own_loop().run_chunk(self, chunk_, pacer_);
     units_run_ += chunk_.size();

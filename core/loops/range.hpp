@@ -36,6 +36,9 @@ class alignas(64) range final : public job {
         chunk_(pacer_.claim(left_)),
         is_listed_(!left_.empty()) {}
 
+  /// Spares an untimed range its two readings of the clock. Its busy time is then 0.
+  void skip_measuring() noexcept { is_measured_ = false; }
+
   /// Lets thieves at the rest, and wakes one.
   void offer() noexcept;
   /// The same without waking, under the lane's lock.
@@ -79,6 +82,7 @@ class alignas(64) range final : public job {
   span chunk_;
   /// As far as the lane knows.
   bool is_listed_;
+  bool is_measured_ = true;
   std::uint64_t units_run_ = 0;
 };
 

@@ -38,34 +38,6 @@ std::size_t default_stack_size(const pthread_attr_t& attributes) noexcept {
   return std::max<std::size_t>(systems, std::size_t{8} << 20);
 }
 
-struct stack_bounds {
-  std::uintptr_t low;
-  std::uintptr_t high;
-};
-
-stack_bounds find_own_stack() noexcept {
-#if defined(__linux__)
-  void* low = nullptr;
-  std::size_t size = 1;
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-    pthread_attr_getstack(&attributes, &low, &size);
-    pthread_attr_destroy(&attributes);
-  }
-  return {reinterpret_cast<std::uintptr_t>(low), reinterpret_cast<std::uintptr_t>(low) + size};
-#elif defined(__APPLE__)
-  const auto high = reinterpret_cast<std::uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
-  return {high - pthread_get_stacksize_np(pthread_self()), high};
-#elif PARLANE_WINDOWS
-  MEMORY_BASIC_INFORMATION pages{};
-  VirtualQuery(&pages, &pages, sizeof pages);
-  return {reinterpret_cast<std::uintptr_t>(pages.AllocationBase),
-          reinterpret_cast<std::uintptr_t>(pages.BaseAddress) + pages.RegionSize};
-#else
-  return {0, 1};
-#endif
-}
-
 }  // namespace
 
 int thread::start(void (*main)(void*), void* argument, const char* prefix, int index,
@@ -191,10 +163,27 @@ int current_cpu() noexcept {
 #endif
 }
 
-bool is_on_own_stack(std::uintptr_t low, std::uintptr_t high) noexcept {
-  thread_local stack_bounds own{0, 0};
-  if (own.high == 0) own = find_own_stack();
-  return own.low <= low && high <= own.high;
+stack_bounds own_stack() noexcept {
+#if defined(__linux__)
+  void* low = nullptr;
+  std::size_t size = 1;
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  return {reinterpret_cast<std::uintptr_t>(low), reinterpret_cast<std::uintptr_t>(low) + size};
+#elif defined(__APPLE__)
+  const auto high = reinterpret_cast<std::uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
+  return {high - pthread_get_stacksize_np(pthread_self()), high};
+#elif PARLANE_WINDOWS
+  MEMORY_BASIC_INFORMATION pages{};
+  VirtualQuery(&pages, &pages, sizeof pages);
+  return {reinterpret_cast<std::uintptr_t>(pages.AllocationBase),
+          reinterpret_cast<std::uintptr_t>(pages.BaseAddress) + pages.RegionSize};
+#else
+  return {0, 1};
+#endif
 }
 
 }  // namespace parlane::platform

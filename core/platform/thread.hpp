@@ -60,8 +60,12 @@ std::vector<int> usable_cpu_numbers();
 /// The number of the CPU that runs the calling thread; negative where the system does not tell.
 int current_cpu() noexcept;
 
-/// Whether the addresses from `low` to `high` lie on the calling thread's own stack, and not on a
-/// fiber's. False where the system does not tell.
-bool is_on_own_stack(std::uintptr_t low, std::uintptr_t high) noexcept;
+struct stack_bounds {
+  std::uintptr_t low;
+  std::uintptr_t high;
+};
+
+/// The calling thread's own stack. From 0 to 1 where the system does not tell.
+stack_bounds own_stack() noexcept;
 
 }  // namespace parlane::platform

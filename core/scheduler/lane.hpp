@@ -45,8 +45,14 @@ struct lane : work_item {
   std::atomic<std::uint64_t> lineage{0};
   /// It is known to be in the region's `offering`.
   bool is_listed = false;
-  /// Counts the pushes and pops that were not steals.
-  std::uint32_t visits = 0;
+  /// Counts the pushes and pops that were not steals. Without the lock it is a hint.
+  std::atomic<std::uint32_t> visits{0};
+
+  std::uint32_t note_visit() noexcept {
+    const std::uint32_t now = visits.load(std::memory_order_relaxed) + 1;
+    visits.store(now, std::memory_order_relaxed);
+    return now;
+  }
 };
 
 }  // namespace parlane::core

@@ -45,7 +45,7 @@ class region : public links<region> {
     {
       const std::lock_guard<spin_lock> lock(into.jobs);
       add();
-      ++into.visits;
+      into.note_visit();
       list_as_offering(into);
       // Under the lock, which keeps the work from being done and the scopes from ending.
       if (sleeping_waiters.load() != 0) wake_waiters(owner);
@@ -61,7 +61,7 @@ class region : public links<region> {
   /// Wakes the idle lane that is nearest to `near`, if there is one, to rob `victim`. Returns false
   /// if the source refused. Call it only while holding unfinished work, which keeps the source.
   bool wake_one(int near, int victim, wake site) noexcept {
-    return !idle.may_have_any() || wake_nearest(near, victim, site);
+    return !idle.may_have_any(reach()) || wake_nearest(near, victim, site);
   }
   /// The same for one lane in particular, which the caller has removed from the idle ones.
   bool wake_lane(int index, int mail, wake site) noexcept;

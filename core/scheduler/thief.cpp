@@ -40,7 +40,10 @@ bool thief::rob(int victim, loot& part) noexcept {
   on_step();
   std::unique_lock<spin_lock> turn;
   if (&from != &own && from.turnstile.try_lock_politely()) turn = {from.turnstile, std::adopt_lock};
-  if ((&from != &own && !turn) || !from.jobs.try_lock()) {
+  // Its owner holds the lock only for a moment, unless it has lost its CPU.
+  const auto locks = [&] { return from.jobs.try_lock_politely(); };
+  if ((&from != &own && !turn) ||
+      !(from.jobs.try_lock() || spinner().until(locks, tuning::hand_off))) {
     ++missed_;
     return false;
   }
@@ -49,10 +52,11 @@ bool thief::rob(int victim, loot& part) noexcept {
   if (found) {
     part.victim = last_victim_ = victim;
     if (lineage_ != 0) lineage_ |= from.lineage.load(std::memory_order_relaxed);
-    visits_ = &from == &own ? ++from.visits : from.visits;
+    visits_ = &from == &own ? from.note_visit() : from.visits.load(std::memory_order_relaxed);
     part.has_more = part.has_more || !from.jobs.empty();
   }
-  if (from.jobs.empty()) home.withdraw(from);
+  // A lane that has given its last task is likely to get another.
+  if (from.jobs.empty() && (!found || part.join != nullptr)) home.withdraw(from);
   from.jobs.unlock();
   return found;
 }

@@ -4,6 +4,7 @@
 #include <parlane/detail/inline_loop.hpp>
 #include <parlane/executor.hpp>
 
+#include "core/platform/thread.hpp"
 #include "core/state/history.hpp"
 
 namespace parlane::core {
@@ -53,6 +54,8 @@ struct thread_state {
   unsigned number = 0;
   /// The state of its choice of victims.
   std::uint32_t random = 0;
+  /// All 0 until it is first needed.
+  platform::stack_bounds stack{};
   history costs;
 };
 

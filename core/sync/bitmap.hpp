@@ -79,9 +79,9 @@ class bitmap {
     word(member >> word_log2_).fetch_and(~bit_of(member));
   }
 
-  /// False only if it is empty, as far as the summary tells.
-  [[nodiscard]] bool may_have_any() const noexcept {
-    for (int block = 0; 64 * block < word_count_; ++block) {
+  /// False only if it has no member below `end`, as far as the summary tells.
+  [[nodiscard]] bool may_have_any(int end = most) const noexcept {
+    for (int block = 0; 64 * block < std::min(words_below(end), word_count_); ++block) {
       if (summary(block).load() != 0) return true;
     }
     return false;
@@ -128,6 +128,8 @@ class bitmap {
   }
 
  private:
+  static constexpr int most = 1 << 30;
+
   struct alignas(platform::cache_line) line {
     std::atomic<std::uint64_t> bits{0};
   };

@@ -70,6 +70,8 @@ bool dispatcher::send(work_item& item, request wanted) noexcept {
 }
 
 void dispatcher::require_thread(route way) {
+  const bool is_plain = !executors_exist.load() && !goes_to_loop_threads(way);
+  if (is_plain && last_start_error() == 0 && pool_.has_worker()) return;
   const position& where = this_thread().where;
   if (executors_exist.load() &&
       (chosen_host(where.executors, way) || supplied_interop_pool(where.executors, true))) {

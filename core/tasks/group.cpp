@@ -12,11 +12,13 @@ std::uintptr_t address_of(const void* object) noexcept {
 }
 
 /// Whether `object` is in a frame that the thread's innermost task has called, and so ends first.
-[[gnu::noinline]] bool is_local_to(const task_frame* running, const void* object) noexcept {
+[[gnu::noinline]] bool is_local_to(thread_state& self, const void* object) noexcept {
+  const task_frame* const running = self.task;
+  if (self.stack.high == 0) self.stack = platform::own_stack();
   const std::uintptr_t top = address_of(__builtin_frame_address(0));
-  return running != nullptr && !running->item.is_inherited() && top < address_of(object) &&
-         address_of(object) < address_of(running) &&
-         platform::is_on_own_stack(top, address_of(running));
+  // On a fiber's stack, addresses say nothing.
+  return !running->item.is_inherited() && self.stack.low <= top && top < address_of(object) &&
+         address_of(object) < address_of(running) && address_of(running) < self.stack.high;
 }
 
 std::uint8_t shard_of(const group* counted) noexcept {
@@ -27,7 +29,7 @@ std::uint8_t shard_of(const group* counted) noexcept {
 
 group::group(task_region* in) noexcept : job(this), may_use_hosts_(in == nullptr) {
   thread_state& self = this_thread();
-  if (is_local_to(self.task, this)) {
+  if (self.task != nullptr && is_local_to(self, this)) {
     is_local_ = true;
     enclosing_ = self.task->in_group;
     // A waiter looks in one region only.
@@ -74,6 +76,7 @@ bool group::add(task& item) noexcept {
   if (born_.load() != platform::generation()) forget_parents_tasks();
   dispatcher& tasks = *dispatcher::find();
   task_lane& into = home();
+  into.free_returned();
   // The census first, or a thread that adds a second task could see it empty.
   for (std::uint32_t seen = unfinished_.load();;) {
     const bool is_first = seen == 0 && !is_local_;
@@ -119,9 +122,10 @@ bool group::give(lane& victim, thief& to, loot& part) noexcept {
       self.share_with_queue(item);
       return item.run();
     }
-    self.run(item, false);
+    self.run(item, false, taken.first != 0 ? &self.home().returned : nullptr);
     if (!is_waiter) platform::exit_if_forked_since(born);
   };
+  part.first = queued_.empty() ? 0 : 1;
   part.slot = to.is_waiter() ? 1 : 0;
   note_queued();
   victim.jobs.remove(*this);
@@ -129,7 +133,7 @@ bool group::give(lane& victim, thief& to, loot& part) noexcept {
   // To the back, or a group whose tasks queue more would starve the lane's others.
   victim.jobs.push(*this);
   // Otherwise the next thief would wait for this line with the lock held.
-  platform::prefetch_for_write(queued_.oldest());
+  static_cast<task*>(queued_.oldest())->prefetch();
   return true;
 }
 
@@ -144,8 +148,9 @@ void group::perform(task& item) noexcept {
 
 task* group::take_newest(task_lane& from) noexcept {
   if (!has_queued_.load(std::memory_order_relaxed)) return nullptr;
+  from.free_returned();
   const std::lock_guard<spin_lock> lock(from.jobs);
-  ++from.visits;
+  from.note_visit();
   auto* item = static_cast<task*>(queued_.newest());
   if (item != nullptr) {
     queued_.remove(*item);
@@ -161,7 +166,7 @@ task* group::take_newest(task_lane& from) noexcept {
 }
 
 /// The group may be gone on return.
-void group::run(task& item, bool is_waiter) noexcept {
+void group::run(task& item, bool is_waiter, return_list* maker) noexcept {
   const bool skip = halted.load();
   const std::uint32_t born = item.born;
   on_step();
@@ -175,7 +180,7 @@ void group::run(task& item, bool is_waiter) noexcept {
     halted.store(true);
   }
   item.error = nullptr;
-  (item.state.load() & task::claimed) != 0 ? item.release() : free_task(item);
+  (item.state.load() & task::claimed) != 0 ? item.release() : free_task(item, maker);
 
   const scope* const awaited = this;
   const bool is_counted = !is_local_;

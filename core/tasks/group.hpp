@@ -41,7 +41,7 @@ struct group final : job, task_owner, scope {
   void share_with_queue(task& item) noexcept;
   task* take_newest(task_lane& from) noexcept;
   void note_queued() noexcept;
-  void run(task& item, bool is_waiter) noexcept;
+  void run(task& item, bool is_waiter, return_list* maker = nullptr) noexcept;
   bool wait_for_others(task_lane& from) noexcept;
 
   // These fill the end of `scope`.

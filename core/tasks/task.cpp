@@ -48,11 +48,10 @@ task* allocate(const detail::task_ops& ops, context_set contexts, bool recycle) 
 }
 
 void compute_outcome(task& item, thread_state& self) noexcept {
-  position start;
-  start.lanes.count = item.count;
-  start.count_was_chosen = item.count != 0;
-  start.executors = item.executors.get();
-  const scoped_value<position> outside_loops(self.where, start);
+  const scoped_value<position> outside_loops(self.where, {});
+  self.where.lanes.count = item.count;
+  self.where.count_was_chosen = item.count != 0;
+  self.where.executors = item.executors.get();
   const platform::fp_guard fp(item.fp_mode);
   task* const before = item.has_owner ? nullptr : item.antecedent;
   const bool has_input = before != nullptr && (before->state.load() & task::done) != 0;
@@ -99,7 +98,7 @@ task& make_task(const detail::task_ops& ops, void* source, const char* name, std
   item->count =
       static_cast<std::uint16_t>(self.where.count_was_chosen ? self.where.lanes.count : 0);
   item->executors = ref<executor_choice>::share(self.where.executors);
-  item->made_during_exit = serves_exit();
+  item->made_during_exit = exit_has_begun.load() && serves_exit();
   return *item;
 }
 
@@ -113,7 +112,7 @@ void spend(task& item, bool skip, group* in_group, const scope* helped) noexcept
   if (item.contexts != 0) destroy_contexts(context_of(item), item.contexts);
 }
 
-void free_task(task& item) noexcept {
+void free_task(task& item, return_list* maker) noexcept {
   const bool recycled = item.is_recycled;
   const int align_log2 = item.align_log2;
   item.~task();
@@ -121,6 +120,8 @@ void free_task(task& item) noexcept {
     small_blocks.free(&item);
   } else if (align_log2 != 0) {
     ::operator delete (&item, std::align_val_t{std::size_t{1} << align_log2});
+  } else if (maker != nullptr) {
+    maker->give(&item);
   } else {
     ::operator delete(&item);
   }
@@ -150,7 +151,7 @@ void detail::task::release() noexcept {
 
 void detail::task::run() noexcept {
   const std::uint32_t generation = platform::generation();
-  if (core::hold_back(*this)) return;
+  if (core::exit_has_begun.load() && core::hold_back(*this)) return;
   if (claim()) has_owner ? owner->perform(*this) : core::fulfil(*this);
   release();
   platform::exit_if_forked_since(generation);

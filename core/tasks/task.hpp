@@ -6,9 +6,11 @@
 #include <exception>
 #include <parlane/detail/task.hpp>
 
+#include "core/platform/cpu.hpp"
 #include "core/platform/fp_state.hpp"
 #include "core/scheduler/job.hpp"
 #include "core/state/context.hpp"
+#include "core/sync/return_list.hpp"
 #include "core/threads/executors.hpp"
 
 namespace parlane {
@@ -65,6 +67,12 @@ struct detail::task final : core::work_item, core::entry {
   /// Made before a fork, so no thread of this process will run it.
   [[nodiscard]] bool is_inherited() const noexcept { return born != platform::generation(); }
   [[nodiscard]] void* payload() noexcept;
+  /// For the task that comes after the one that a thread is taking.
+  void prefetch() const noexcept {
+    for (std::size_t at = 0; at <= 128; at += 64) {
+      platform::prefetch_for_write(reinterpret_cast<const char*>(this) + at);
+    }
+  }
 
   std::uint8_t contexts = 0;
   bool made_during_exit = false;
@@ -128,8 +136,8 @@ task& make_task(const detail::task_ops& ops, void* source, const char* name, std
 /// Runs a claimed task unless `skip`, and destroys its callable. What it threw is left in `error`.
 void spend(task& item, bool skip, group* in_group = nullptr,
            const scope* helped = nullptr) noexcept;
-/// For a task that has been spent, and that no other thread owns.
-void free_task(task& item) noexcept;
+/// For a task that has been spent, and that no other thread owns. Its memory may go to `maker`.
+void free_task(task& item, return_list* maker = nullptr) noexcept;
 
 /// Runs a claimed task that has no owner, and tells its future. Defined with the futures.
 void fulfil(task& item) noexcept;

@@ -2,6 +2,7 @@
 
 #include "core/scheduler/region.hpp"
 #include "core/state/thread_state.hpp"
+#include "core/sync/return_list.hpp"
 #include "core/tasks/task.hpp"
 
 namespace parlane::core {
@@ -13,10 +14,23 @@ struct task_lane final : lane, job {
 
   bool give(lane& victim, thief& to, loot& part) noexcept override;
 
+  /// For the occupant: its oldest loose task, if it has no other work. Those who queued the rest
+  /// have woken others for them.
+  task* take_own() noexcept;
+  /// Needs the lock, and that there is one.
+  task& pop_loose() noexcept;
+
+  /// Now and then, since each look moves a cache line.
+  void free_returned() noexcept {
+    if (visits.load(std::memory_order_relaxed) % 16 == 0) returned.free_all();
+  }
+
   // Under the deque's lock.
   list<work_item> loose;
   /// Changes when a thief takes them all at once, which leaves their `queued_in` out of date.
   std::uint32_t batch = 0;
+  /// Memory of tasks that were made here and ended elsewhere.
+  alignas(platform::cache_line) return_list returned;
   /// The occupant's own: the lane that it has in another region, further out on its stack.
   lane* outer = nullptr;
 };

@@ -33,6 +33,7 @@ class pool final : public thread_source {
   /// Never refuses: the item waits for a later worker.
   void push(work_item& item, request wanted) noexcept;
 
+  [[nodiscard]] bool has_worker() const noexcept { return alive_.load() != 0; }
   /// Starts a worker if there is none. Returns false if that fails.
   bool ensure_worker() noexcept;
 
