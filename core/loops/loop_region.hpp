@@ -27,6 +27,10 @@ class loop_region final : public region {
     return least + std::min(busy / 2, least);
   }
 
+  [[nodiscard]] offer latest() const noexcept { return root.latest.load(); }
+  /// For a helper: runs its home in `seen`, unless that has been taken. Returns how long it took.
+  platform::nanos run_home(thief& self, offer seen) noexcept;
+
   /// For a team's member: helps until the loop has ended, or has had nothing for it for a while.
   void serve_in_team(int index) noexcept;
 
@@ -52,20 +56,11 @@ class loop_region final : public region {
   std::unique_ptr<lane> make_lane(int index) override;
   [[nodiscard]] int threads_wanted() const noexcept override { return root.with.region_lanes - 1; }
 
-  [[nodiscard]] offer latest() const noexcept { return root.latest.load(); }
-  [[nodiscard]] bool is_running(offer seen) const noexcept {
-    return !root.done.is_done() && latest() == seen;
-  }
   [[nodiscard]] static bool has_home(const loop_lane& place, offer seen) noexcept {
     return place.index != 0 && place.index < seen.homes() && place.home_taken < seen.epoch();
   }
   span take_home(loop_lane& place, offer seen) noexcept;
   void call_children(int parent, offer seen) noexcept;
-  platform::nanos run_home(helper& self, offer seen) noexcept;
-  void steal_while_running(helper& self, offer seen) noexcept;
-  bool outwait(helper& self, offer seen, platform::nanos busy) noexcept;
-  void serve_as_surplus(helper& self) noexcept;
-  bool rest(helper& self, offer seen, bool has_looked) noexcept;
 };
 
 }  // namespace parlane::core

@@ -100,6 +100,7 @@ bool range::admit(loop& of, thief& to, loot& part) noexcept {
   if (to.own.index >= of.with.region_lanes) return false;
   const position& where = to.thread.where;
   part.work = &of;
+  part.is_range = true;
   part.slot = of.with.quota != quota_of(where) ? of.with.quota->enter(quota_of(where))
               : where.loop != nullptr          ? where.slot
                                                : to.own.index;

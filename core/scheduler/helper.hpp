@@ -23,9 +23,7 @@ class helper : public thief {
     // If the last part was over so soon, those nearby have little left.
     const bool stays_near = timer.start() - last_found_ > tuning::worth_timing;
     if (!search(part, stays_near ? own.index : anywhere(), bitmap::search::glance, has_news)) {
-      const platform::nanos bound = own.index < cpu_count() + home.first_helper - 1
-                                        ? std::min(spin_bound(), tuning::search_time)
-                                        : 0;
+      const platform::nanos bound = has_cpu() ? std::min(spin_bound(), tuning::search_time) : 0;
       platform::nanos pause = 0;
       do {
         if (!timer.spin(bound) || is_recalled(timer.start() + timer.elapsed()) ||
@@ -103,10 +101,11 @@ class helper : public thief {
     return own.mailbox.compare_exchange_strong(seen, lane::vacant);
   }
 
-  /// For the region's own use.
-  std::uint64_t last_job = 0;
-
  private:
+  [[nodiscard]] bool has_cpu() const noexcept {
+    return own.index - home.first_helper + 1 < cpu_count();
+  }
+
   int hint_ = lane::called;
   const platform::nanos arrived_ = platform::now();
   platform::nanos idle_since_ = 0;

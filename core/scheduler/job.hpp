@@ -32,17 +32,20 @@ struct scope {
 struct loot {
   void (*run)(const loot& self, lane& own) noexcept;
   void* work;
-  // For a part of a loop: its units, the fewest that are worth a chunk, what counts them, and the
-  // thief's slot in the loop.
-  std::uint64_t first;
-  std::uint64_t last;
-  std::uint64_t least_chunk;
-  join_counter* join;
-  int slot;
   /// The lane that it came from.
   int victim;
   /// Whether the thief left work behind, or took more than it can start.
   bool has_more;
+  /// Whether it is a range, most of which the thief will offer in turn. The rest is only for those.
+  bool is_range;
+  /// The thief's slot in the loop.
+  int slot;
+  std::uint64_t first;
+  std::uint64_t last;
+  /// The fewest units that are worth a chunk.
+  std::uint64_t least_chunk;
+  /// What counts it.
+  join_counter* join;
 };
 
 /// Something in a lane's deque that has work to give.

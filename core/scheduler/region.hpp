@@ -73,7 +73,7 @@ class region : public links<region> {
   /// Marks a lane as idle and without a thread, whether or not it has been woken.
   void vacate(lane& left) noexcept;
 
-  /// A helper's whole stay. It returns once helper::rest() has said so.
+  /// A helper's whole stay. It ends with helper::leave(), send() or vacate().
   virtual void serve(helper& self) noexcept = 0;
   /// Under the lock of `victim`: gives work that is meant for that lane, but is not in its deque.
   virtual bool give_unclaimed(lane& /*victim*/, thief& /*to*/, loot& /*part*/) noexcept {

@@ -47,7 +47,7 @@ bool thief::rob(int victim, loot& part) noexcept {
     ++missed_;
     return false;
   }
-  part.has_more = false;
+  part.has_more = part.is_range = false;
   const bool found = take(from, part);
   if (found) {
     part.victim = last_victim_ = victim;
@@ -56,7 +56,7 @@ bool thief::rob(int victim, loot& part) noexcept {
     part.has_more = part.has_more || !from.jobs.empty();
   }
   // A lane that has given its last task is likely to get another.
-  if (from.jobs.empty() && (!found || part.join != nullptr)) home.withdraw(from);
+  if (from.jobs.empty() && (!found || part.is_range)) home.withdraw(from);
   from.jobs.unlock();
   return found;
 }
@@ -85,7 +85,7 @@ void thief::run(const loot& part) noexcept {
   if (has_changed) set_lineage(before | lineage_);
   // Each success wakes two, here and when a stolen range is pushed, so wake-ups spread as a tree.
   if (part.has_more) home.wake_one(own.index, part.victim, wake::after_steal);
-  if (std::exchange(was_called_, false) && (part.join == nullptr || !part.has_more)) {
+  if (std::exchange(was_called_, false) && (!part.is_range || !part.has_more)) {
     home.pass_on(own.index, part.has_more || took_while_idle_ ? -1 : part.victim,
                  wake::after_steal);
   }

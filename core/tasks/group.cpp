@@ -110,26 +110,29 @@ void group::share_with_queue(task& item) noexcept {
   event_count::of(awaited).notify(wake::hosted_task);
 }
 
+/// With `of_many`, the thread that made the task is likely to be making or freeing others.
+template <bool by_waiter, bool of_many>
+void group::run_stolen(const loot& part, lane& /*own*/) noexcept {
+  auto& item = *static_cast<task*>(part.work);
+  auto& self = *static_cast<group*>(item.owner);
+  const std::uint32_t born = item.born;
+  if (!by_waiter && is_left_over(item)) {
+    self.share_with_queue(item);
+    return item.run();
+  }
+  self.run(item, false, of_many ? &self.home().returned : nullptr);
+  if (!by_waiter) platform::exit_if_forked_since(born);
+}
+
 bool group::give(lane& victim, thief& to, loot& part) noexcept {
   part.work = static_cast<task*>(queued_.pop());
-  part.join = nullptr;
-  part.run = [](const loot& taken, lane& /*own*/) noexcept {
-    auto& item = *static_cast<task*>(taken.work);
-    auto& self = *static_cast<group*>(item.owner);
-    const std::uint32_t born = item.born;
-    const bool is_waiter = taken.slot != 0;
-    if (!is_waiter && is_left_over(item)) {
-      self.share_with_queue(item);
-      return item.run();
-    }
-    self.run(item, false, taken.first != 0 ? &self.home().returned : nullptr);
-    if (!is_waiter) platform::exit_if_forked_since(born);
-  };
-  part.first = queued_.empty() ? 0 : 1;
-  part.slot = to.is_waiter() ? 1 : 0;
+  const bool is_last = queued_.empty();
+  part.run = to.is_waiter() ? &run_stolen<true, false>
+             : is_last      ? &run_stolen<false, false>
+                            : &run_stolen<false, true>;
   note_queued();
   victim.jobs.remove(*this);
-  if (queued_.empty()) return true;
+  if (is_last) return true;
   // To the back, or a group whose tasks queue more would starve the lane's others.
   victim.jobs.push(*this);
   // Otherwise the next thief would wait for this line with the lock held.
@@ -166,11 +169,11 @@ task* group::take_newest(task_lane& from) noexcept {
 }
 
 /// The group may be gone on return.
-void group::run(task& item, bool is_waiter, return_list* maker) noexcept {
+void group::run(task& item, bool is_unstolen, return_list* maker) noexcept {
   const bool skip = halted.load();
   const std::uint32_t born = item.born;
   on_step();
-  spend(item, skip, this, is_waiter && enclosing_ != nullptr ? parent : this);
+  spend(item, skip, this, is_unstolen && enclosing_ != nullptr ? parent : this);
   // The task forked, and the group may live on the stack of a thread that this process lacks.
   if (born != platform::generation()) return;
   if (skip || item.error) {

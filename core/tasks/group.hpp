@@ -40,8 +40,10 @@ struct group final : job, task_owner, scope {
   void forget_parents_tasks() noexcept;
   void share_with_queue(task& item) noexcept;
   task* take_newest(task_lane& from) noexcept;
+  template <bool by_waiter, bool of_many>
+  static void run_stolen(const loot& part, lane& own) noexcept;
   void note_queued() noexcept;
-  void run(task& item, bool is_waiter, return_list* maker = nullptr) noexcept;
+  void run(task& item, bool is_unstolen, return_list* maker = nullptr) noexcept;
   bool wait_for_others(task_lane& from) noexcept;
 
   // These fill the end of `scope`.

@@ -62,7 +62,6 @@ class task_region final : public region {
 
  private:
   std::unique_ptr<lane> make_lane(int index) override;
-  bool rest(helper& self, loot& part) noexcept;
 };
 
 }  // namespace parlane::core

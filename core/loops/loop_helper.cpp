@@ -1,0 +1,163 @@
+// How a helper spends its time in a region of loops: when it steals, when it rests, when it leaves.
+#include <optional>
+
+#include "core/loops/loop_region.hpp"
+#include "core/scheduler/helper.hpp"
+
+namespace parlane::core {
+namespace {
+
+using platform::nanos;
+
+class loop_helper {
+ public:
+  loop_helper(loop_region& home, helper& self) noexcept
+      : home_(home), self_(self), index_(self.own.index), outside_loops_(self.thread.where, {}) {}
+
+  void serve() noexcept {
+    for (offer met;;) {
+      const offer seen = home_.latest();
+      const bool is_new = seen != std::exchange(met, seen);
+      // One that has helped lately stays on the watch, since the next loop may be like that one.
+      const bool is_called =
+          index_ < home_.reach() && (index_ <= seen.homes() || seen.epoch() - last_helped_ <= 2);
+      const nanos busy = is_new ? run_home(seen) : 0;
+      if (index_ == seen.homes()) self_.keep_lookout();
+      if (is_new && is_called && !self_.has_victim() && outwait(seen, busy)) continue;
+
+      const bool looks = is_called || self_.has_victim() || !is_new;
+      const auto has_news = [&] { return home_.latest() != seen; };
+      if (looks) steal_until(has_news, seen);
+      if (looks && has_news() && !self_.is_recalled(platform::now())) continue;
+      if (!rest(seen, looks)) return;
+    }
+  }
+
+  /// A thread beyond the number of CPUs would only take one from another lane, unless bodies block.
+  /// So the first of them joins only a loop that outlasts its nap, and then lets the others in.
+  void serve_as_surplus() noexcept {
+    nanos nap = tuning::surplus_delay;
+    bool was_recalled = false;
+    for (offer outlasted;;) {
+      const offer seen = home_.latest();
+      const auto has_news = [&] { return home_.latest() != seen; };
+      if (index_ == cpu_count() && index_ < home_.reach() && seen != outlasted) {
+        // It has stayed for a loop in spite of a recall, so a release need not wait for it.
+        std::optional<at_work_scope> in_use;
+        if (was_recalled) in_use.emplace(self_.thread);
+        platform::nap(nap);
+        nap = std::min(2 * nap, tuning::longest_surplus_delay);
+        was_recalled = self_.is_recalled(platform::now());
+        if (has_news() && !was_recalled) continue;
+        outlasted = seen;
+        self_.keep_lookout();
+      }
+      steal_until(has_news, seen);
+      if (!rest(seen, true)) return;
+    }
+  }
+
+  /// It cannot be called back, so it stays for as long as it may spin.
+  void serve_in_team(offer seen) noexcept {
+    const auto is_over = [&] { return home_.root.done.is_done(); };
+    const nanos busy = run_home(seen);
+    // With more members than CPUs, one that waits keeps another from its home.
+    const bool has_cpu = home_.root.with.region_lanes <= cpu_count();
+    const nanos patience = has_cpu && !seen.is_uneven() ? loop_region::patience_for(seen, busy) : 0;
+    if (is_over() || spinner().until(is_over, patience)) return;
+
+    const auto has_news = [&] { return self_.is_woken() || is_over(); };
+    for (bool has_work = true; has_work;) {
+      if (has_cpu) steal_until(is_over, seen);
+      self_.go_idle();
+      loot part;
+      const bool found = self_.steal_last(part);
+      has_work = found || (self_.linger(has_news, has_cpu, true) && !is_over());
+      self_.resume();
+      if (found) run(part);
+    }
+    home_.vacate(self_.own);
+  }
+
+ private:
+  nanos run_home(offer seen) noexcept {
+    if (index_ >= seen.homes()) return 0;
+    last_helped_ = seen.epoch();
+    return home_.run_home(self_, seen);
+  }
+
+  void run(const loot& part) noexcept {
+    self_.run(part);
+    platform::exit_if_forked_since(home_.born);
+  }
+
+  template <class News>
+  void steal_until(News has_news, offer seen) noexcept {
+    for (loot part; !has_news() && self_.steal(part, has_news); run(part)) {
+      last_helped_ = seen.epoch();
+    }
+  }
+
+  /// Leaves the loop `seen` to the lanes that have it for a while, and if it ends, watches for the
+  /// next. Returns whether that came.
+  bool outwait(offer seen, nanos busy) noexcept {
+    const auto has_news = [&] { return home_.latest() != seen; };
+    spinner timer;
+    if (self_.is_recalled(timer.start())) return false;
+    const bool has_home = index_ < seen.homes();
+    const nanos patience = has_home && seen.is_uneven() ? 0 : loop_region::patience_for(seen, busy);
+    // Without looking, so that the caller of a tiny loop keeps its cache lines.
+    if (!has_home) timer.until([] { return false; }, patience);
+    if (timer.until(has_news, patience)) return true;
+    return home_.root.done.is_done() ? self_.linger(has_news, true, true) : has_news();
+  }
+
+  /// Returns false once the helper has left.
+  bool rest(offer seen, bool has_looked) noexcept {
+    const bool has_cpu = index_ < cpu_count();
+    const auto is_woken = [&] { return self_.is_woken(); };
+    self_.go_idle();
+    // Later loops will see the lane idle, so the last look is for this one. It is put off for a
+    // loop that has no need of this lane, so that a crowd does not fall on a short one.
+    const offer now = home_.latest();
+    const bool is_called = now != seen && (index_ <= now.homes() || index_ == cpu_count());
+    if (!is_called && (now != seen || !has_looked) && has_cpu) {
+      spinner().until(is_woken, loop_region::patience_for(now));
+    }
+    const bool may_help = index_ < home_.reach() && !is_woken() && !home_.root.done.is_done() &&
+                          home_.latest() == now;
+    loot part;
+    const bool found = may_help && !is_called && self_.steal_last(part);
+    const bool stays = found || (may_help && is_called) || self_.linger(is_woken, has_cpu, true);
+    if (!stays && self_.leave()) return false;
+    self_.resume();
+    if (found) run(part);
+    return true;
+  }
+
+  loop_region& home_;
+  helper& self_;
+  const int index_;
+  const scoped_value<position> outside_loops_;
+  /// The epoch of the last loop that had work for it.
+  std::uint64_t last_helped_ = 0;
+};
+
+}  // namespace
+
+void loop_region::serve(helper& self) noexcept {
+  // A source may run this inside send(), or while a body waits for the source's own work. Helping
+  // from there could enter a body under its own lock.
+  if (self.thread.in_shared_loop) return vacate(self.own);
+  loop_helper visitor(*this, self);
+  self.own.index < cpu_count() ? visitor.serve() : visitor.serve_as_surplus();
+}
+
+void loop_region::serve_in_team(int index) noexcept {
+  const offer seen = latest();
+  if (index >= seen.homes() && root.done.is_done()) return;
+  helper self(at(index));
+  loop_helper(*this, self).serve_in_team(seen);
+}
+
+}  // namespace parlane::core
