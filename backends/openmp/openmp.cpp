@@ -3,14 +3,12 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <atomic>
 #include <csetjmp>
 #include <cstdlib>
 #include <mutex>
 #include <string>
 
 #include "backends/backend.hpp"
-#include "core/platform/cpu.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
 #include "core/state/parse.hpp"
@@ -20,9 +18,6 @@
 
 namespace parlane::backend {
 namespace {
-
-/// Each calling thread has a team of its own, so letting all of them work would multiply helpers.
-alignas(platform::cache_line) std::atomic<bool> team_busy{false};
 
 /// In a child the runtime still counts on its parent's threads, and libgomp waits for them forever.
 bool forked() noexcept { return platform::generation() != 0; }
@@ -59,15 +54,7 @@ class team final : public core::thread_source {
  public:
   constexpr team() noexcept : thread_source(kind::team) {}
 
-  bool run_team(int size, member_fn member, void* argument) noexcept override {
-    if (team_busy.exchange(true)) return false;
-    open_region(size, member, argument);
-    team_busy.store(false, std::memory_order_release);  // Pairs with the exchange above.
-    return true;
-  }
-
- private:
-  static void open_region(int size, member_fn member, void* argument) noexcept {
+  void run_team(int size, member_fn member, void* argument) noexcept override {
     std::jmp_buf past_the_barrier;
     if (setjmp(past_the_barrier) != 0) return;
 
@@ -98,7 +85,6 @@ core::loan borrow(int count) noexcept {
   if (forked()) return {};
   start_runtime();
   if (omp_in_parallel() != 0) return {};
-  if (team_busy.load()) return {nullptr, 1, true};
   // The whole count even for a small loop, because libgomp replaces threads when the size changes.
   return {&callers_team, count};
 }

@@ -55,7 +55,7 @@ class caller {
  public:
   caller(thread_state& self, loop_spec& spec)
       : self_(self), spec_(spec), inside_(self.where), outer_(inside_.saved()) {
-    if (const cost* known = self.costs.find(spec.where)) past_ = *known;
+    recall_cost();
     self.where.lanes = {0, spec.count};
     self.where.count_was_chosen = spec.count_was_chosen;
     self.where.in_region = true;
@@ -75,9 +75,10 @@ class caller {
     if (const ref<executor_state> host = executor_for(outer_.executors, executor_use::loops)) {
       return run_outermost({host.get(), std::min(spec_.count, host->threads + 1)});
     }
-    loan lent = backend::borrow(spec_.count);
-    if (lent.is_busy && !spec_.fixed) lent = run_until_lent();
-    lent.source != nullptr ? run_outermost(lent) : run_alone(spec_.what);
+    const loan lent = backend::borrow(spec_.count);
+    if (lent.source == nullptr) return run_alone(spec_.what);
+    lent.source->threads_are == thread_source::kind::team ? run_with_team(lent)
+                                                          : run_outermost(lent);
   }
 
  private:
@@ -118,21 +119,30 @@ class caller {
     record.conclude();
   }
 
-  /// Runs slices alone for as long as the backend's threads are busy with another caller's loop.
-  [[gnu::noinline]] loan run_until_lent() {
+  /// Runs slices alone for as long as the team is with another caller.
+  void run_with_team(const loan& lent) {
+    std::atomic<bool>& is_taken = lent.source->team_is_taken;
     const std::uint64_t slice = divide_up(spec_.what.units(), tuning::slices);
-    loan lent{nullptr, 1, true};
-    while (lent.is_busy && spec_.what.units() > slice) {
+    while (is_taken.load() || is_taken.exchange(true)) {
+      // The lanes of a fixed schedule are numbered from its first chunk.
+      if (spec_.fixed || spec_.what.units() <= slice) return run_alone(spec_.what);
       work first = spec_.what;
       first.length = slice * first.unit;
       run_alone(first);
       spec_.what = spec_.what.from(slice);
       spec_.where = site(spec_.where.key, spec_.what.length);
-      lent = backend::borrow(spec_.count);
+      recall_cost();
     }
+    const struct giving_back {
+      std::atomic<bool>& flag;
+      ~giving_back() { flag.store(false, std::memory_order_release); }  // Pairs with the exchange.
+    } afterwards{is_taken};
+    run_outermost(lent);
+  }
+
+  void recall_cost() noexcept {
     const cost* known = self_.costs.find(spec_.where);
     past_ = known != nullptr ? *known : cost();
-    return lent;
   }
 
   [[gnu::noinline]] void run_nested(const loop& around) {
@@ -180,7 +190,7 @@ class caller {
 
     const bool waits = !std::exchange(home.callers.helpers_absent, false) && !plan_.uneven;
     const auto lead_root = [&] { lead(home.root, own, home.at(0), waits ? next : offer()); };
-    if (!is_team || !run_in_team(*lent.source, lent.threads, home, lead_root)) lead_root();
+    is_team ? run_in_team(*lent.source, lent.threads, home, lead_root) : lead_root();
     if (end_ != 0 || may_sleep) home.callers.last_end = end_ != 0 ? end_ : start;
     conclude(home.root, home);
   }
@@ -197,14 +207,14 @@ class caller {
   }
 
   template <class Lead>
-  static bool run_in_team(thread_source& source, int size, loop_region& home, const Lead& lead) {
+  static void run_in_team(thread_source& source, int size, loop_region& home, const Lead& lead) {
     // Members get the region itself, which spares them a cache miss on the caller's stack.
     home.callers.own_part = &lead;
     const auto member = [](void* shared, int index) noexcept {
       auto& all = *static_cast<loop_region*>(shared);
       index == 0 ? (*static_cast<const Lead*>(all.callers.own_part))() : all.serve_in_team(index);
     };
-    return source.run_team(size, member, &home);
+    source.run_team(size, member, &home);
   }
 
   /// The caller's part. Returns when the loop has ended, whether or not any helper came. It

@@ -35,16 +35,19 @@ class thread_source {
   virtual bool send(work_item& /*item*/, request /*wanted*/) noexcept { return false; }
 
   /// Calls `member(argument, 0)` on this thread, and with 1, 2 and so on beside it on up to
-  /// `size - 1` others. Returns when all have, or returns false at once, having made no call.
+  /// `size - 1` others, and returns when all have. Only one thread calls it at a time.
   using member_fn = void (*)(void* argument, int index) noexcept;
-  virtual bool run_team(int /*size*/, member_fn /*member*/, void* /*argument*/) noexcept {
-    return false;
+  virtual void run_team(int /*size*/, member_fn member, void* argument) noexcept {
+    member(argument, 0);
   }
 
   const kind threads_are;
   /// Null, or a counter that outlives every thread, and is not 0 while the source needs idle ones.
   const std::atomic<int>* const demand;
   std::atomic<attachment*> attached{nullptr};
+  /// Each calling thread would get a team of its own, so letting all of them would multiply
+  /// helpers.
+  std::atomic<bool> team_is_taken{false};
 
  protected:
   constexpr explicit thread_source(kind threads, const std::atomic<int>* wanted = nullptr) noexcept
@@ -58,8 +61,6 @@ struct loan {
   thread_source* source = nullptr;
   /// The caller's included.
   int threads = 1;
-  /// It lends nothing now, but may when it is asked again.
-  bool is_busy = false;
 };
 
 }  // namespace parlane::core

@@ -19,7 +19,7 @@ class faulty_team final : public core::thread_source {
  public:
   constexpr faulty_team() noexcept : thread_source(kind::team) {}
 
-  bool run_team(int size, member_fn member, void* argument) noexcept override {
+  void run_team(int size, member_fn member, void* argument) noexcept override {
     std::vector<std::thread> helpers;
     for (int index = 1; index < size; ++index) helpers.emplace_back(member, argument, index);
     if (has_fault("leads_elsewhere")) {
@@ -28,7 +28,6 @@ class faulty_team final : public core::thread_source {
       member(argument, 0);
     }
     for (std::thread& helper : helpers) helper.join();
-    return true;
   }
 } team;
 
