@@ -4,9 +4,9 @@
 // inside a loop or a task every thread that could come may be blocked in the same way. Such a
 // caller therefore waits for a group of its own, which all that descend from its closure join.
 #include <memory>
+#include <mutex>
 #include <parlane/adapters/detail.hpp>
 #include <parlane/settings.hpp>
-#include <parlane/tasks.hpp>
 
 #include "core/scheduler/region_cache.hpp"
 #include "core/state/unhandled.hpp"
@@ -25,7 +25,7 @@ class posted_threads final : public thread_source {
     try {
       // A count includes a caller, which post() does not use.
       const scoped_threads count(std::min(wanted.threads + 1, max_count));
-      post([&item] { item.run(); });
+      post_work_item(item);
       return true;
     } catch (...) {
       return false;
@@ -49,6 +49,8 @@ struct closures {
   group unattended;
   /// Calls that are still queuing a closure, whose end may be the signal to destroy the pool.
   latch scheduling;
+  /// Held to queue one, so that no caller counts on a thread that another is about to be refused.
+  std::mutex queuing;
 };
 
 struct owned_closure {
@@ -114,10 +116,11 @@ void detail::schedule_closure(closure_pool& pool, const closure& work) {
   task& item = core::make_task(task_model<core::owned_closure, void, void>::ops, &source, nullptr,
                                task::one_owner, family);
   own->scheduling.raise();
+  std::unique_lock<std::mutex> lock(own->queuing);
   const bool has_thread = family->add(item);
-  if (family == &attended) core::finish(attended);
-  // Other callers may have counted on the thread that this one was refused.
-  if (!has_thread && !own->unattended.encloses_caller()) core::finish(own->unattended);
+  lock.unlock();
+  const bool is_stranded = !has_thread && core::this_thread().task == nullptr;
+  if (family == &attended || is_stranded) core::finish(*family);
   own->scheduling.lower();
 }
 

@@ -258,7 +258,10 @@ class caller {
     }
     if (!record.halted.load(std::memory_order_relaxed)) {
       seen_.busy = record.done.busy_time();
-      learn(self_.costs.add(spec_.where), spec_, plan_, seen_);
+      cost& entry = self_.costs.add(spec_.where);
+      // A nested loop may have pushed the entry out meanwhile.
+      if (entry.scale == 0 && past_.key != 0) entry = past_;
+      learn(entry, spec_, plan_, seen_);
     }
     record.conclude();
   }

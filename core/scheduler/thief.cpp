@@ -5,6 +5,8 @@ namespace {
 
 /// The lanes whose lineage a waiter reads in one look, eight to a cache line.
 constexpr int longest_scan = 256;
+/// The jobs that it looks at in one deque, with the lock held.
+constexpr int longest_look = 64;
 
 std::uint64_t mark_of(const scope* of) noexcept {
   const std::uint64_t hash =
@@ -25,7 +27,10 @@ bool thief::take(lane& victim, loot& part) noexcept {
   if (limit_ == nullptr && own.index >= home.reach()) return false;
   lineage_ = 0;
   if (limit_ == nullptr && home.give_unclaimed(victim, *this, part)) return true;
+  int looks = 0;
   for (job* offer = victim.jobs.oldest(); offer != nullptr; offer = victim.jobs.after(*offer)) {
+    // A waiter skips the middle of a long deque. Whoever made a scope can finish it alone.
+    if (limit_ != nullptr && ++looks == longest_look) offer = victim.jobs.newest();
     platform::prefetch_for_write(offer);
     const bool allowed =
         limit_ == nullptr || (offer->owner != nullptr && offer->owner->is_within(*limit_));

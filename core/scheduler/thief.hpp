@@ -30,6 +30,8 @@ class thief {
   template <class News>
   bool search_all(loot& part, News has_news) noexcept {
     for (platform::nanos pause = 0;;) {
+      // Yielding does not help a holder of lower priority.
+      if (pause == tuning::wake_up) platform::nap(tuning::yield_interval);
       missed_ = 0;
       bool found = false;
       home.offering.find(own.index, random(), home.size(), bitmap::search::thorough,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <new>
 #include <utility>
 
@@ -10,6 +11,9 @@ namespace parlane::core {
 /// would make the two contend for malloc's lock.
 class return_list {
  public:
+  /// Larger blocks are not worth keeping for a while.
+  static constexpr std::size_t largest_payload = 256;
+
   return_list() = default;
   return_list(const return_list&) = delete;
   return_list& operator=(const return_list&) = delete;

@@ -35,9 +35,10 @@ task& make_counted_task(dispatcher& tasks, const detail::task_ops& ops, void* so
 }
 
 task& start_task(const detail::task_ops& ops, void* source, const char* name, std::uint32_t state,
-                 route way) {
+                 route way, bool survives_exit = false) {
   dispatcher& tasks = dispatcher::get();
   task& item = make_counted_task(tasks, ops, source, name, state, way);
+  if (survives_exit) item.made_during_exit = true;
   if (tasks.try_submit(item, way)) return item;
   spend(item, true);
   tasks.unfinished.remove(item.shard);
@@ -79,6 +80,13 @@ task& checked(task* handle) {
 }
 
 }  // namespace
+
+void post_work_item(work_item& item) {
+  auto carry = [&item] { item.run(); };
+  auto* source = &carry;
+  start_task(detail::task_model<decltype(carry), void, void>::ops, &source, nullptr,
+             task::one_owner | task::dropped, route::post, true);
+}
 
 void fulfil(task& item) noexcept {
   thread_state& self = this_thread();

@@ -120,7 +120,8 @@ void group::run_stolen(const loot& part, lane& /*own*/) noexcept {
     self.share_with_queue(item);
     return item.run();
   }
-  self.run(item, false, of_many ? &self.home().returned : nullptr);
+  const bool is_small = item.ops->size <= return_list::largest_payload && item.contexts == 0;
+  self.run(item, false, of_many && is_small ? &self.home().returned : nullptr);
   if (!by_waiter) platform::exit_if_forked_since(born);
 }
 

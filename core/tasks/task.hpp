@@ -142,6 +142,9 @@ void free_task(task& item, return_list* maker = nullptr) noexcept;
 /// Runs a claimed task that has no owner, and tells its future. Defined with the futures.
 void fulfil(task& item) noexcept;
 
+/// Posts a task that runs `item`, also once the process has begun to exit. Throws as post() does.
+void post_work_item(work_item& item);
+
 /// Throws what a forked child gets for work from before the fork.
 [[noreturn]] void refuse_inherited();
 

@@ -55,9 +55,10 @@ class task_helper {
         if (!found) continue;
       }
       run();
-      // Another thread takes over the lane, after whatever its source has waiting.
-      const bool may_have_more = home_.offering.may_have_any(home_.size());
-      if (self_.is_recalled(now_) && may_have_more && home_.send(own_)) return;
+      // Another thread takes over the lane, after whatever its source has waiting. Seldom, since
+      // that may queue the lane, which recalls other helpers in turn.
+      const bool has_had_its_loan = now_ - arrived_ > tuning::longest_loan;
+      if (has_had_its_loan && self_.is_recalled(now_) && home_.send(own_)) return;
     }
   }
 
@@ -129,6 +130,7 @@ class task_helper {
   /// As of the end of its last task.
   nanos now_ = platform::now();
   nanos turn_start_ = now_;
+  const nanos arrived_ = now_;
 };
 
 }  // namespace
