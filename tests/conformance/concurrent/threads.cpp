@@ -1,4 +1,6 @@
 // Which threads run_concurrent() uses, and what it does without them.
+#include <cstdio>
+#include <cstdlib>
 #include <parlane/adapters/detail.hpp>
 #include <system_error>
 
@@ -92,6 +94,47 @@ TEST(closure_pools, the_child_of_a_closure_does_not_wait_for_the_parents_closure
     });
     ASSERT_GT(child, 0);
     EXPECT_EQ(wait_for_process(child), "");
+    detail::destroy_closure_pool(pool);
+  });
+}
+
+TEST(closure_pools, a_pool_that_was_busy_at_exit_still_works_in_an_exit_handler) {
+  const std::string errors = in_child({"PARLANE_NUM_THREADS=2"}, [] {
+    static detail::closure_pool* const pool = detail::make_closure_pool(1);
+    static std::atomic<bool> exiting{false};
+    static std::atomic<int> calls{0};
+    static const auto until_exit = [] {
+      ++calls;
+      while (!exiting) pause_us(100);
+      // Long enough that its thread is handed back, and another asked for.
+      pause_us(30000);
+    };
+    static action closure = until_exit;
+    // Registered before parlane's first task, so it runs after parlane has seen the exit.
+    std::atexit([] {
+      exiting = true;
+      pause_us(100000);
+      schedule(*pool, closure);
+      if (eventually([] { return calls == 2; })) std::fputs("a new closure ran\n", stderr);
+    });
+    schedule(*pool, closure);
+    EXPECT_TRUE(eventually([] { return calls == 1; }));
+  });
+  EXPECT_TRUE(contains(errors, "a new closure ran"));
+}
+
+TEST(closure_pools, a_closure_that_runs_on_its_caller_may_wait_for_a_task_that_schedules) {
+  in_child([] {
+    set_num_threads(2);
+    detail::closure_pool* pool = detail::make_closure_pool(2);
+    set_executor({2, [](work_item) { return false; }}, executor_use::loops);
+    latch inner_ran;
+    const auto arrive = [&] { inner_ran.arrive(); };
+    action inner = arrive;
+    const auto wait_for_a_task = [&] { in_a_task([&] { schedule(*pool, inner); }); };
+    action outer = wait_for_a_task;
+    schedule(*pool, outer);
+    inner_ran.wait();
     detail::destroy_closure_pool(pool);
   });
 }

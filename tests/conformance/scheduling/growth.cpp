@@ -1,6 +1,7 @@
 // How memory, submissions and a thread's own work grow with the count, the depth and the calls.
 #include <parlane/parlane.h>
 
+#include <array>
 #include <cstdlib>
 #include <vector>
 
@@ -29,6 +30,29 @@ TEST(memory, finished_tasks_are_freed_while_the_only_worker_is_busy) {
       };
       EXPECT_LT(bytes_kept_by(launch_and_get), 1 << 20);
     });
+  });
+}
+
+TEST(memory, of_large_tasks_that_other_threads_ran_is_given_back) {
+  in_child([] {
+    set_num_threads(2);
+    static const std::array<char, 1 << 16> capture{};
+    const long kept = bytes_kept_by([] {
+      task_group group;
+      latch all_ran(100);
+      while_task_threads_are_held([&] {
+        for (int i = 0; i < 100; ++i) {
+          group.run([&all_ran, copy = capture] {
+            EXPECT_EQ(copy[0], 0);
+            all_ran.arrive();
+          });
+        }
+      });
+      all_ran.wait();
+      group.wait();
+      release_threads();
+    });
+    EXPECT_LT(kept, 1 << 20);
   });
 }
 

@@ -1,5 +1,6 @@
 // Loops whose cost is not what their past, their first items or their start suggest.
 #include <mutex>
+#include <utility>
 
 #include "support/support.hpp"
 
@@ -159,6 +160,30 @@ TEST(L9_stopping, a_slow_poll_keeps_chunks_long) {
                [&](index_t b, index_t e) { items += e - b; });
   EXPECT_EQ(items, 5000);
   EXPECT_LT(polls, 1000);
+}
+
+/// Each `Body` is a loop with a history of its own.
+template <int Body>
+void run_two_halves(index_t length) {
+  std::atomic<index_t> items{0};
+  parallel_for(0, length, length / 2, [&](index_t b, index_t e) { items += e - b; });
+  ASSERT_EQ(items, length) << "in body " << Body;
+}
+
+template <int... Bodies>
+void run_one_of(int body, index_t length, std::integer_sequence<int, Bodies...> /*all*/) {
+  ((body == Bodies ? run_two_halves<Bodies>(length) : void()), ...);
+}
+
+TEST(history, a_loop_survives_more_inner_loops_than_its_thread_remembers) {
+  set_num_threads(2);
+  constexpr int bodies = 12;
+  for (int round = 0; round < 10000; ++round) {
+    const index_t length = index_t{2} << (round / bodies % 40);
+    parallel_for(0, 2, 1, [&](index_t b, index_t) {
+      if (b == 0) run_one_of(round % bodies, length, std::make_integer_sequence<int, bodies>());
+    });
+  }
 }
 
 }  // namespace
