@@ -124,6 +124,7 @@ TEST(closure_pools, a_pool_that_was_busy_at_exit_still_works_in_an_exit_handler)
 }
 
 TEST(closure_pools, a_closure_that_runs_on_its_caller_may_wait_for_a_task_that_schedules) {
+  if (PARLANE_SINGLE_POOL) GTEST_SKIP() << "the executor would refuse the task too";
   in_child([] {
     set_num_threads(2);
     detail::closure_pool* pool = detail::make_closure_pool(2);
