@@ -94,9 +94,7 @@ struct loop : scope {
   bool should_stop(thread_state& self) noexcept;
   /// Unless the loop is halted.
   void run_chunk(thread_state& self, span units, pacer& pace) noexcept;
-  [[nodiscard]] pacer make_pacer(std::uint64_t least_chunk = 1) const noexcept {
-    return {with.kind, sizes, least_chunk};
-  }
+  [[nodiscard]] pacer make_pacer() const noexcept { return {with.kind, sizes}; }
   /// Halts the loop. The first error is kept.
   void fail(std::exception_ptr thrown) noexcept;
   /// For the caller, once the loop has ended: passes on its floating-point flags, and throws if it

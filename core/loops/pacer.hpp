@@ -17,6 +17,9 @@ enum class pace : std::uint8_t {
   stoppable,
 };
 
+/// In how many chunks a lane claims its share while nothing is known of it, or it is uneven.
+inline constexpr std::uint64_t many_chunks = 64;
+
 /// The units in a lane's first chunk, and the most in any.
 struct chunk_sizes {
   std::uint64_t first;
@@ -27,11 +30,16 @@ struct chunk_sizes {
 /// claims risk swallowing the heavy items, and small ones cost calls.
 class pacer {
  public:
-  pacer(pace kind, chunk_sizes sizes, std::uint64_t smallest = 1) noexcept
-      : kind_(kind),
-        largest_(sizes.largest),
-        size_(std::max(sizes.first, smallest)),
-        smallest_(smallest) {}
+  pacer(pace kind, chunk_sizes sizes) noexcept
+      : kind_(kind), largest_(sizes.largest), size_(sizes.first) {}
+
+  /// For stolen units, where the victim had found `least` of them worth a chunk.
+  [[nodiscard]] pacer starting_at(std::uint64_t least) const noexcept {
+    pacer next = *this;
+    next.smallest_ = std::max(least, finest());
+    next.size_ = std::max(size_, next.smallest_);
+    return next;
+  }
 
   /// Takes the next chunk off the front of `left`, which is not empty.
   span claim(span& left) const noexcept {
@@ -61,19 +69,28 @@ class pacer {
     const platform::nanos now = platform::now();
     const platform::nanos took = std::max<platform::nanos>(now - std::exchange(last_, now), 1);
     spent_ += took;
+    // A finer plan is for heavy items that hide among light ones. Where no chunk is light, the time
+    // may go on the calls themselves, and the loop would look heavier the finer it was cut.
+    if (took > least_aim) slow_units_ += units;
+    largest_ = std::max(largest_, slow_units_ / many_chunks);
     // An aim that grows with the time spent bounds the number of calls, whatever each one costs.
-    platform::nanos aim = std::max(16 * tuning::worth_a_chunk, spent_ / 4);
+    platform::nanos aim = std::max(least_aim, spent_ / 4);
     if (kind_ == pace::stoppable) aim = std::min(aim, tuning::stoppable_chunk);
     aim = std::max(aim, check_time_);
 
     const auto units_in = [&](platform::nanos time, std::uint64_t limit) {
-      const std::uint64_t scaled =
-          product_up_to(units, static_cast<std::uint64_t>(time), UINT64_MAX);
-      return std::clamp<std::uint64_t>(scaled / static_cast<std::uint64_t>(took), 1, limit);
+      const auto wanted = static_cast<std::uint64_t>(time);
+      const auto measured = static_cast<std::uint64_t>(took);
+      const std::uint64_t product = product_up_to(units, wanted, UINT64_MAX);
+      const std::uint64_t scaled = product < UINT64_MAX
+                                       ? product / measured
+                                       : product_up_to(units / measured, wanted, limit);
+      return std::clamp<std::uint64_t>(scaled, 1, limit);
     };
     const std::uint64_t growth = kind_ == pace::stoppable ? 2 : 8;
-    size_ = units_in(aim, product_up_to(std::max(units, size_), growth, largest_));
-    smallest_ = units_in(4 * tuning::worth_a_chunk, size_);
+    const std::uint64_t least = std::min(size_, finest());
+    size_ = std::max(units_in(aim, product_up_to(std::max(units, size_), growth, largest_)), least);
+    smallest_ = std::max(units_in(4 * tuning::worth_a_chunk, size_), least);
   }
 
   /// Does not count the time that `wait()` takes.
@@ -99,12 +116,20 @@ class pacer {
   [[nodiscard]] platform::nanos last_time() const noexcept { return last_; }
 
  private:
+  static constexpr platform::nanos least_aim = 16 * tuning::worth_a_chunk;
+
   [[nodiscard]] bool is_timed() const noexcept { return kind_ != pace::untimed; }
+  /// Chunks shrink only so far, unless a stop has to be seen. A smaller chunk may be no quicker,
+  /// and thieves would then cut each other's ranges down to single units.
+  [[nodiscard]] std::uint64_t finest() const noexcept {
+    return kind_ == pace::timed ? largest_ / many_chunks : 0;
+  }
 
   pace kind_;
   std::uint64_t largest_;
   std::uint64_t size_;
-  std::uint64_t smallest_;
+  std::uint64_t smallest_ = 1;
+  std::uint64_t slow_units_ = 0;
   platform::nanos last_ = 0;
   platform::nanos spent_ = 0;
   platform::nanos check_time_ = 0;

@@ -7,10 +7,6 @@ namespace {
 
 using platform::nanos;
 
-/// In how many chunks a lane claims its share while nothing is known of it, or it is uneven.
-/// Never in more: a body that pays for each call would look heavier the finer it was cut.
-constexpr std::uint64_t many_chunks = 64;
-
 /// `time * whole / part`, for a time that may be huge or, after a jump of the clock, negative.
 nanos extrapolate(nanos time, std::uint64_t part, std::uint64_t whole) noexcept {
   const auto bounded = static_cast<std::uint64_t>(std::clamp<nanos>(time, 0, UINT32_MAX));
@@ -31,7 +27,7 @@ int homes_for(nanos work, int most) noexcept {
 std::uint64_t chunks_for(nanos work_per_lane, bool uneven) noexcept {
   const auto worth = static_cast<std::uint64_t>(work_per_lane / tuning::worth_a_chunk);
   std::uint64_t chunks = 2;
-  while (chunks < many_chunks && 4 * chunks * chunks < worth) chunks *= 2;
+  while (4 * chunks * chunks < worth) chunks *= 2;
   return uneven ? std::max(chunks, std::min(worth / 4, many_chunks)) : chunks;
 }
 

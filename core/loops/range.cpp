@@ -127,7 +127,8 @@ void range::run_stolen(const loot& part, lane& own, join_counter& join) noexcept
   loop& of = *static_cast<loop*>(part.work);
   thread_state& self = this_thread();
   const bool is_caller = self.where.loop == &of;
-  range stolen(of, own, {part.first, part.last}, join, of.make_pacer(part.least_chunk));
+  range stolen(of, own, {part.first, part.last}, join,
+               of.make_pacer().starting_at(part.least_chunk));
   stolen.offer();
   if (is_caller) {
     stolen.drain(self);

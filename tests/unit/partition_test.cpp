@@ -111,5 +111,19 @@ TEST(partition, reduction_trees_split_at_powers_of_two) {
   }
 }
 
+TEST(pacer, a_body_that_pays_for_each_call_outgrows_a_fine_plan) {
+  constexpr std::uint64_t units = std::uint64_t{1} << 62;
+  pacer pace(pace::timed, {1, units / 8192});
+  pace.start_clock();
+  int calls = 0;
+  for (span left{0, units}; !left.empty() && calls < 4096; ++calls) {
+    const span chunk = pace.claim(left);
+    for (const auto end = platform::now() + 10 * platform::microsecond; platform::now() < end;) {
+    }
+    pace.finished(chunk.size());
+  }
+  EXPECT_LT(calls, 4096);
+}
+
 }  // namespace
 }  // namespace parlane::core
