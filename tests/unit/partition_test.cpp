@@ -116,13 +116,13 @@ TEST(pacer, a_body_that_pays_for_each_call_outgrows_a_fine_plan) {
   pacer pace(pace::timed, {1, units / 8192});
   pace.start_clock();
   int calls = 0;
-  for (span left{0, units}; !left.empty() && calls < 4096; ++calls) {
+  for (span left{0, units}; !left.empty() && calls < 1024; ++calls) {
     const span chunk = pace.claim(left);
     for (const auto end = platform::now() + 10 * platform::microsecond; platform::now() < end;) {
     }
     pace.finished(chunk.size());
   }
-  EXPECT_LT(calls, 4096);
+  EXPECT_LT(calls, 1024);
 }
 
 }  // namespace
