@@ -29,23 +29,32 @@ task* task_lane::take_own() noexcept {
 }
 
 bool task_lane::give(lane& /*victim*/, thief& to, loot& part) noexcept {
-  part.work = &pop_loose();
   part.run = &run_first;
-  if (loose.empty()) return true;
-  jobs.remove(*this);
-  // A guest is not going to run them, and would pay for each visit. The thief's lock is only tried,
-  // since it holds this one.
+  // A guest is not going to run them, and would pay for each visit. They join the back of the
+  // thief's, to keep their order. Its lock is only tried, since it holds this one.
   auto& own = static_cast<task_lane&>(to.own);
   if (index < home.first_helper && own.jobs.try_lock()) {
-    if (own.loose.empty()) own.jobs.push(own);
+    const std::lock_guard<spin_lock> lock(own.jobs, std::adopt_lock);
+    const bool has_older = !own.loose.empty();
+    if (!has_older) part.work = &pop_loose();
+    if (loose.empty()) return true;
+    jobs.remove(*this);
     own.loose.splice(loose);
     ++batch;
+    if (has_older) {
+      part.work = &own.pop_loose();
+    } else {
+      own.jobs.push(own);
+    }
     home.list_as_offering(own);
-    own.jobs.unlock();
     part.has_more = true;
+    return true;
   }
+  part.work = &pop_loose();
+  if (loose.empty()) return true;
   // To the back, so that the lane's groups get their turn.
-  if (!loose.empty()) jobs.push(*this);
+  jobs.remove(*this);
+  jobs.push(*this);
   return true;
 }
 

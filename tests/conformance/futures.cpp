@@ -167,6 +167,30 @@ TEST(T3_waiting, recursive_launch_and_wait_does_not_deadlock) {
   });
 }
 
+TEST(launch_order, one_thread_starts_a_callers_tasks_in_the_order_of_their_launch) {
+  if (PARLANE_SINGLE_POOL) GTEST_SKIP() << "a single pool has no inter-op threads of its own";
+  in_child([] {
+    set_num_interop_threads(1);
+    latch queued;
+    latch batch_began;
+    latch last_queued;
+    int next = 0;
+    launch([&] { queued.wait(); });
+    launch([&] { batch_began.arrive(), last_queued.wait(); });
+    for (int i = 0; i < 20; ++i)
+      launch([&next, i] {
+        pause_us(200);
+        EXPECT_EQ(next++, i);
+      });
+    queued.arrive();
+    batch_began.wait();
+    launch([&next] { EXPECT_EQ(next++, 20); });
+    last_queued.arrive();
+    wait_for_tasks();
+    EXPECT_EQ(next, 21);
+  });
+}
+
 TEST(T3_waiting, wait_for_and_ready_run_nothing) {
   future<int> task;
   while_task_threads_are_held([&] {
