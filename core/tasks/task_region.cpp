@@ -29,32 +29,31 @@ task* task_lane::take_own() noexcept {
 }
 
 bool task_lane::give(lane& /*victim*/, thief& to, loot& part) noexcept {
+  // Only a guest's lane has an heir, and only a helper's is one, so the locks have an order.
+  std::unique_lock<spin_lock> heirs_lock;
+  if (heir != nullptr) {
+    heirs_lock = std::unique_lock<spin_lock>(heir->jobs);
+    if (heir->loose.empty()) heir = nullptr, heirs_lock.unlock();
+  }
   part.run = &run_first;
-  // A guest is not going to run them, and would pay for each visit. They join the back of the
-  // thief's, to keep their order. Its lock is only tried, since it holds this one.
-  auto& own = static_cast<task_lane&>(to.own);
-  if (index < home.first_helper && own.jobs.try_lock()) {
-    const std::lock_guard<spin_lock> lock(own.jobs, std::adopt_lock);
-    const bool has_older = !own.loose.empty();
-    if (!has_older) part.work = &pop_loose();
-    if (loose.empty()) return true;
-    jobs.remove(*this);
-    own.loose.splice(loose);
-    ++batch;
-    if (has_older) {
-      part.work = &own.pop_loose();
-    } else {
-      own.jobs.push(own);
-    }
-    home.list_as_offering(own);
-    part.has_more = true;
+  part.work = &(heir != nullptr ? heir : this)->pop_loose();
+  if (loose.empty()) return true;
+  jobs.remove(*this);
+  if (index >= home.first_helper) {
+    // To the back, so that the lane's groups get their turn.
+    jobs.push(*this);
     return true;
   }
-  part.work = &pop_loose();
-  if (loose.empty()) return true;
-  // To the back, so that the lane's groups get their turn.
-  jobs.remove(*this);
-  jobs.push(*this);
+  // A guest is not going to run them, and would pay for each visit.
+  if (heir == nullptr) {
+    heir = &static_cast<task_lane&>(to.own);
+    heirs_lock = std::unique_lock<spin_lock>(heir->jobs);
+  }
+  if (heir->loose.empty()) heir->jobs.push(*heir);
+  heir->loose.splice(loose);
+  ++batch;
+  home.list_as_offering(*heir);
+  part.has_more = true;
   return true;
 }
 

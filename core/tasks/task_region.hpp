@@ -29,6 +29,8 @@ struct task_lane final : lane, job {
   list<work_item> loose;
   /// Changes when a thief takes them all at once, which leaves their `queued_in` out of date.
   std::uint32_t batch = 0;
+  /// Where the last batch went. While tasks are left there, they start before those here.
+  task_lane* heir = nullptr;
   /// Memory of tasks that were made here and ended elsewhere.
   alignas(platform::cache_line) return_list returned;
   /// The occupant's own: the lane that it has in another region, further out on its stack.

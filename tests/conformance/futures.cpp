@@ -167,6 +167,34 @@ TEST(T3_waiting, recursive_launch_and_wait_does_not_deadlock) {
   });
 }
 
+/// One thread takes a backlog and blocks in its first task. Another is freed after a later launch.
+TEST(launch_order, a_callers_tasks_start_in_order_whichever_thread_has_the_backlog) {
+  if (PARLANE_SINGLE_POOL) GTEST_SKIP() << "a single pool has no inter-op threads of its own";
+  in_child([] {
+    set_num_interop_threads(2);
+    for (int round = 0; round < 20; ++round) {
+      latch both_held(2);
+      latch backlog_queued;
+      latch backlog_taken;
+      latch last_queued;
+      latch all_started;
+      int next = 0;
+      launch([&] { both_held.arrive(), backlog_queued.wait(); });
+      launch([&] { both_held.arrive(), last_queued.wait(); });
+      both_held.wait();
+      launch([&] { backlog_taken.arrive(), all_started.wait(); });
+      for (int i = 0; i < 20; ++i) launch([&next, i] { EXPECT_EQ(next++, i); });
+      backlog_queued.arrive();
+      backlog_taken.wait();
+      launch([&] { EXPECT_EQ(next++, 20); });
+      launch([&] { all_started.arrive(); });
+      last_queued.arrive();
+      wait_for_tasks();
+      EXPECT_EQ(next, 21);
+    }
+  });
+}
+
 TEST(launch_order, one_thread_starts_a_callers_tasks_in_the_order_of_their_launch) {
   if (PARLANE_SINGLE_POOL) GTEST_SKIP() << "a single pool has no inter-op threads of its own";
   in_child([] {
