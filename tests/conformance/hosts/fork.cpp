@@ -206,6 +206,30 @@ TEST_F(host_fork, a_body_that_carries_on_in_the_child_finishes_the_loop_or_throw
   });
 }
 
+/// The nested loop's record is on a stack that the child hands to its next thread.
+TEST_F(host_fork, a_helper_that_forks_in_a_nested_loop_leaves_its_record_alone) {
+  if (!nested_loops_get_helpers()) GTEST_SKIP() << "no helper can reach a nested loop";
+  in_child([] {
+    set_num_threads(2);
+    pid_t child = -1;
+    latch forked;
+    const auto inner = [&](index_t b, index_t /*end*/) {
+      if (b == 0) return forked.wait();
+      if ((child = watched_fork()) != 0) return forked.arrive();
+      on_threads(3, [](int) {
+        volatile char filler[32768];
+        for (volatile char& byte : filler) byte = 0x55;
+      });
+    };
+    in_a_task([&] {
+      parallel_for(0, 2, fixed(), [&](index_t b, index_t /*end*/) {
+        if (b == 0) parallel_for(0, 2, fixed(), inner);
+      });
+    });
+    EXPECT_EQ(wait_for_process(child), "");
+  });
+}
+
 TEST_F(T6_fork, a_future_from_before_the_fork_fails_instead_of_hanging) {
   in_child([] {
     warm_up();
