@@ -5,17 +5,10 @@
 #include <cstdint>
 #include <ctime>
 
+#include "core/platform/nanos.hpp"
 #include "core/platform/target.hpp"
 
 namespace parlane::platform {
-
-/// Times are integers throughout core, because floating point would raise the user's flags.
-using nanos = std::int64_t;
-
-inline constexpr nanos microsecond = 1000;
-inline constexpr nanos millisecond = 1000 * microsecond;
-inline constexpr nanos second = 1000 * millisecond;
-inline constexpr nanos forever = INT64_MAX;
 
 /// The system's monotonic clock, for timeouts that a user asked for.
 inline nanos exact_now() noexcept {

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+namespace parlane::platform {
+
+/// Times are integers throughout core, because floating point would raise the user's flags.
+using nanos = std::int64_t;
+
+inline constexpr nanos microsecond = 1000;
+inline constexpr nanos millisecond = 1000 * microsecond;
+inline constexpr nanos second = 1000 * millisecond;
+inline constexpr nanos forever = INT64_MAX;
+
+}  // namespace parlane::platform
