@@ -61,9 +61,9 @@ topology::topology(const std::vector<int>& cpus, const file_reader& read) {
 
   cpu_list row = cpus;
   const auto key = [&](int cpu) {
-    return std::tuple(of[cpu].node, of[cpu].cache, of[cpu].sibling);
+    return std::tuple(of[cpu].node, of[cpu].cache, of[cpu].sibling, cpu);
   };
-  std::stable_sort(row.begin(), row.end(), [&](int a, int b) { return key(a) < key(b); });
+  std::sort(row.begin(), row.end(), [&](int a, int b) { return key(a) < key(b); });
   place_of_.assign(of.size(), -1);
   places_ = static_cast<int>(row.size());
   cluster_ = node_ = 0;
