@@ -144,7 +144,7 @@ void wait_for_tasks() {
   if (tasks == nullptr) return;
   core::census& unfinished = tasks->unfinished;
   unfinished.waiters.fetch_add(1);
-  tasks->block(&unfinished, platform::forever, [&] { return unfinished.is_empty(); });
+  tasks->block(&unfinished, platform::forever, true, [&] { return unfinished.is_empty(); });
   unfinished.waiters.fetch_sub(1);
 }
 

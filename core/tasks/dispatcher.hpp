@@ -44,10 +44,12 @@ class dispatcher final : thread_source {
   bool take_back(task& item) noexcept;
 
   /// Waits on event_count::of(object) until `ready()`, and returns false if `timeout` passes first.
+  /// `may_be_held` says that it may depend on a task from before the exit, which nobody has
+  /// claimed.
   template <class Ready>
-  bool block(const void* object, platform::nanos timeout, Ready ready) noexcept {
+  bool block(const void* object, platform::nanos timeout, bool may_be_held, Ready ready) noexcept {
     if (ready()) return true;
-    resume_held();
+    if (may_be_held) resume_held();
     if (timeout == 0) return false;
     const platform::nanos start = platform::exact_now();
     return event_count::of(object).await(ready, std::min(waiter_spin(), timeout), [&] {

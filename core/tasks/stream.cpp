@@ -40,7 +40,8 @@ void run_or_wait(graph_lock& lock, const event_state& goal) {
   stream_waiter self(goal);
   stream.waiters.push(self);
   lock.unlock();
-  tasks.block(&goal, platform::forever, [&] { return self.is_called.load() || goal.is_over(); });
+  tasks.block(&goal, platform::forever, false,
+              [&] { return self.is_called.load() || goal.is_over(); });
   const graph_lock again(stream);
   if (!self.is_called.load()) stream.waiters.remove(self);
 }
@@ -135,7 +136,8 @@ void wait_event(event_state* handle) {
 
 bool wait_event_for(event_state* handle, std::int64_t nanoseconds) noexcept {
   if (handle == nullptr || handle->is_over()) return true;
-  return core::dispatcher::find()->block(handle, nanoseconds, [&] { return handle->is_over(); });
+  return core::dispatcher::find()->block(handle, nanoseconds, true,
+                                         [&] { return handle->is_over(); });
 }
 
 std::int64_t time_between_events(event_state* start, event_state* stop) {

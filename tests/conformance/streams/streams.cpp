@@ -370,9 +370,19 @@ TEST(groups_and_streams, queued_tasks_are_dropped_at_exit_and_new_ones_still_run
       pause_us(20000);
       task_group group;
       group.run([] { std::fputs("a new group ran\n", stderr); });
+      // Waits for new tasks that have started elsewhere must not let the old ones start.
+      const auto slow = [] {
+        ++running;
+        pause_us(5000);
+        std::fputs("a new stream ran\n", stderr);
+      };
       stream queue;
-      queue.launch([] { std::fputs("a new stream ran\n", stderr); });
+      queue.launch(slow);
+      EXPECT_TRUE(eventually([] { return running == 3; }));
       queue.synchronize();
+      future<void> last = launch(slow);
+      EXPECT_TRUE(eventually([] { return running == 4; }));
+      last.get();
     });
     const auto until_exit = [] {
       ++running;
