@@ -1,54 +1,12 @@
 #include "core/loops/caller.hpp"
 
-#include <stdexcept>
-
 #include "backends/backend.hpp"
-#include "core/loops/loop_region.hpp"
-#include "core/loops/quota.hpp"
-#include "core/scheduler/region_cache.hpp"
-#include "core/scheduler/waiter.hpp"
-#include "core/state/settings.hpp"
-#include "core/state/stop_scope.hpp"
-#include "core/threads/executors.hpp"
+#include "core/loops/region_lease.hpp"
 
 namespace parlane::core {
 namespace {
 
 using platform::nanos;
-
-/// The use of a region for one loop.
-class region_lease {
- public:
-  /// Throws std::bad_alloc.
-  explicit region_lease(const loan& lent) : cache_(region_cache::of(*lent.source)) {
-    region_ = static_cast<loop_region*>(cache_.take());
-    if (region_ == nullptr || region_->size() < lent.threads) enlarge(lent);
-  }
-  region_lease(const region_lease&) = delete;
-  region_lease& operator=(const region_lease&) = delete;
-  ~region_lease() {
-    if (!region_->is_orphaned()) cache_.put(*region_);
-  }
-
-  loop_region& operator*() const noexcept { return *region_; }
-
- private:
-  void enlarge(const loan& lent) {
-    if (region_ == nullptr || region_->capacity < lent.threads) {
-      if (region_ != nullptr) retire(*region_);
-      region_ = new loop_region(*lent.source, 1 << platform::bit_width(lent.threads - 1U));
-    }
-    try {
-      region_->grow(lent.threads);
-    } catch (...) {
-      cache_.put(*region_);
-      throw;
-    }
-  }
-
-  region_cache& cache_;
-  loop_region* region_;
-};
 
 /// One loop, on its caller's stack. Helpers never touch it.
 class caller {
@@ -63,7 +21,7 @@ class caller {
   }
 
   void run() {
-    const auto* around = static_cast<const loop*>(outer_.loop);
+    const call* around = call::around(outer_);
     // A loop that raises the count needs more threads than the region has.
     if (around != nullptr && !outer_.own_lane->home.is_orphaned() &&
         spec_.count <= around->with.count) {
@@ -72,10 +30,8 @@ class caller {
     self_.where.loop = nullptr;
     self_.where.helped = nullptr;
     if (spec_.count == 1) return run_alone(spec_.what);
-    if (const ref<executor_state> host = executor_for(outer_.executors, executor_use::loops)) {
-      return run_outermost({host.get(), std::min(spec_.count, host->threads + 1)});
-    }
-    const loan lent = backend::borrow(spec_.count);
+    ref<executor_state> host;
+    const loan lent = borrow_helpers(outer_.executors, spec_.count, host);
     if (lent.source == nullptr) return run_alone(spec_.what);
     lent.source->threads_are == thread_source::kind::team ? run_with_team(lent)
                                                           : run_outermost(lent);
@@ -95,6 +51,7 @@ class caller {
                            region_lanes,
                            spec_.count_was_chosen,
                            spec_.fixed,
+                           spec_.is_open_ended,
                            plan_.kind,
                            platform::fp_mode::current()};
     if (!(record.with == with)) record.with = with;
@@ -145,7 +102,7 @@ class caller {
     past_ = known != nullptr ? *known : cost();
   }
 
-  [[gnu::noinline]] void run_nested(const loop& around) {
+  [[gnu::noinline]] void run_nested(const call& around) {
     lane& own = *outer_.own_lane;
     const int threads = std::min(spec_.count, around.with.threads);
     quota lower(around.with.quota, threads);
@@ -190,7 +147,7 @@ class caller {
 
     const bool waits = !std::exchange(home.callers.helpers_absent, false) && !plan_.uneven;
     const auto lead_root = [&] { lead(home.root, own, home.at(0), waits ? next : offer()); };
-    is_team ? run_in_team(*lent.source, lent.threads, home, lead_root) : lead_root();
+    is_team ? home.run_in_team(*lent.source, lent.threads, lead_root) : lead_root();
     if (end_ != 0 || may_sleep) home.callers.last_end = end_ != 0 ? end_ : start;
     conclude(home.root, home);
   }
@@ -204,17 +161,6 @@ class caller {
     return past_.streak < 3 || past_.work >= payoff || past_.calls % 16 == 0 || spec_.fixed ||
            spec_.stop != nullptr ||
            spec_.what.units() < tuning::slices * static_cast<unsigned>(threads);
-  }
-
-  template <class Lead>
-  static void run_in_team(thread_source& source, int size, loop_region& home, const Lead& lead) {
-    // Members get the region itself, which spares them a cache miss on the caller's stack.
-    home.callers.own_part = &lead;
-    const auto member = [](void* shared, int index) noexcept {
-      auto& all = *static_cast<loop_region*>(shared);
-      index == 0 ? (*static_cast<const Lead*>(all.callers.own_part))() : all.serve_in_team(index);
-    };
-    source.run_team(size, member, &home);
   }
 
   /// The caller's part. Returns when the loop has ended, whether or not any helper came. It
@@ -234,28 +180,13 @@ class caller {
         is_done, waits_for != offer() ? loop_region::patience_for(waits_for, own.busy_time()) : 0);
     seen_.waited = was_prompt ? timer.elapsed() : -1;
     if (was_prompt) return;
-    wait(record, in);
+    // It takes over what others have not started, and helps the loops nested in this one.
+    record.await(self_, in, is_done);
     end_ = platform::now();
   }
 
-  /// Takes over what others have not started, and helps the loops nested in this one.
-  [[gnu::noinline]] void wait(loop& record, lane& in) noexcept {
-    thief helping(self_, in, &record == in.home.whole ? nullptr : &record);
-    const bool polls = spec_.stop != nullptr && spec_.stop->is_polled_by(self_);
-    const nanos spin = std::min(waiter_spin(), polls ? tuning::poll_interval : platform::forever);
-    const auto is_over = [&] { return record.done.is_done() || in.home.is_orphaned(); };
-    const auto longest_sleep = [&] {
-      const bool goes_on = polls && !record.halted.load() && !record.should_stop(self_);
-      return goes_on ? tuning::poll_interval : platform::forever;
-    };
-    while (!is_over()) help_or_wait(helping, record, spin, is_over, longest_sleep);
-  }
-
   void conclude(loop& record, const region& home) {
-    if (home.is_orphaned()) {
-      throw std::runtime_error(
-          "parlane: fork() was called in a loop, whose other threads are gone");
-    }
+    if (home.is_orphaned()) refuse_orphaned();
     if (!record.halted.load(std::memory_order_relaxed)) {
       seen_.busy = record.done.busy_time();
       cost& entry = self_.costs.add(spec_.where);
@@ -278,6 +209,11 @@ class caller {
 };
 
 }  // namespace
+
+loan borrow_helpers(const executor_choice* choice, int count, ref<executor_state>& host) noexcept {
+  host = executor_for(choice, executor_use::loops);
+  return host ? loan{host.get(), std::min(count, host->threads + 1)} : backend::borrow(count);
+}
 
 void run_shared(thread_state& self, loop_spec&& spec) { caller(self, spec).run(); }
 

@@ -1,8 +1,12 @@
 #pragma once
 
 #include "core/loops/planner.hpp"
+#include "core/threads/executors.hpp"
 
 namespace parlane::core {
+
+/// The threads for an outermost call. If they are an executor's, `host` keeps that alive.
+loan borrow_helpers(const executor_choice* choice, int count, ref<executor_state>& host) noexcept;
 
 /// Runs a loop from its caller's side, with whatever helpers it can get. Throws what a body threw,
 /// or std::bad_alloc.

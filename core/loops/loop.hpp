@@ -3,18 +3,11 @@
 
 #include <atomic>
 #include <cstdint>
-#include <exception>
 #include <parlane/parallel_for.hpp>
 
-#include "core/loops/pacer.hpp"
-#include "core/platform/fp_state.hpp"
-#include "core/scheduler/job.hpp"
-#include "core/state/context.hpp"
-#include "core/state/thread_state.hpp"
+#include "core/loops/call.hpp"
 
 namespace parlane::core {
-
-class quota;
 
 /// What a loop runs.
 struct work {
@@ -32,35 +25,6 @@ struct work {
   /// The same work without the units before `index`.
   [[nodiscard]] work from(std::uint64_t index) const noexcept {
     return {run, body, bound(index), length - index * unit, unit};
-  }
-};
-
-/// What its bodies run with. It seldom changes between loops, so helpers keep it cached.
-struct environment {
-  const context_state* states;
-  stop_scope* stop;
-  detail::executor_choice* executors;
-  /// Null if any of the region's lanes may help.
-  core::quota* quota;
-  int contexts;
-  int count;
-  /// The most threads that it can have, the caller's slot among them, and the lanes of the region
-  /// that they come from.
-  int threads;
-  int callers_slot;
-  int region_lanes;
-  bool count_was_chosen;
-  /// Chunk i has lane i.
-  bool fixed;
-  pace kind;
-  platform::fp_mode fp_mode;
-
-  friend bool operator==(const environment& a, const environment& b) noexcept {
-    return a.states == b.states && a.stop == b.stop && a.executors == b.executors &&
-           a.quota == b.quota && a.contexts == b.contexts && a.count == b.count &&
-           a.threads == b.threads && a.callers_slot == b.callers_slot &&
-           a.region_lanes == b.region_lanes && a.count_was_chosen == b.count_was_chosen &&
-           a.fixed == b.fixed && a.kind == b.kind && a.fp_mode == b.fp_mode;
   }
 };
 
@@ -89,27 +53,10 @@ class offer {
 
 /// A nested loop's is on its caller's stack, and an outermost one's in its region. But for `latest`
 /// and `done`, it is only for the caller and for threads that hold some of its units.
-struct loop : scope {
-  /// Whether the loop's stop has been requested. A poll that throws fails the loop.
-  bool should_stop(thread_state& self) noexcept;
+struct loop : call {
   /// Unless the loop is halted.
   void run_chunk(thread_state& self, span units, pacer& pace) noexcept;
   [[nodiscard]] pacer make_pacer() const noexcept { return {with.kind, sizes}; }
-  /// Halts the loop. The first error is kept.
-  void fail(std::exception_ptr thrown) noexcept;
-  /// For the caller, once the loop has ended: passes on its floating-point flags, and throws if it
-  /// failed. The record is then as new.
-  void conclude() {
-    if (raised.load(std::memory_order_relaxed) != 0) platform::raise_fp_flags(raised.exchange(0));
-    if (halted.load(std::memory_order_relaxed)) throw_outcome();
-  }
-
-  // Written by the caller when it changes, and by lanes when something goes wrong.
-  environment with{};
-  std::atomic<platform::fp_flags> raised{0};
-  std::atomic<bool> skipped{false};
-  std::atomic<bool> has_error{false};
-  std::exception_ptr error;
 
   // Written by the caller for each loop. All that a helper needs to start, in one transfer.
   alignas(platform::cache_line) std::atomic<offer> latest{offer()};
@@ -119,10 +66,6 @@ struct loop : scope {
 
   /// Written by lanes as they finish.
   alignas(platform::cache_line) join_counter done;
-
- private:
-  void skip() noexcept;
-  void throw_outcome();
 };
 
 }  // namespace parlane::core

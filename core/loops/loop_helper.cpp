@@ -57,7 +57,8 @@ class loop_helper {
     }
   }
 
-  /// It cannot be called back, so it stays for as long as it may spin.
+  /// It cannot be called back, so it stays for as long as it may spin. Only where more work is
+  /// likely does it sleep here, since the team cannot end until it has woken again.
   void serve_in_team(offer seen) noexcept {
     const auto is_over = [&] { return home_.root.done.is_done(); };
     const nanos busy = run_home(seen);
@@ -72,7 +73,10 @@ class loop_helper {
       self_.go_idle();
       loot part;
       const bool found = self_.steal_last(part);
-      has_work = found || (self_.linger(has_news, has_cpu, true) && !is_over());
+      if (!found && !self_.linger(has_news, has_cpu, true) && home_.root.with.is_open_ended) {
+        event_count::of(&self_.own).await(has_news, 0);
+      }
+      has_work = found || (self_.is_woken() && !is_over());
       self_.resume();
       if (found) run(part);
     }
@@ -93,8 +97,17 @@ class loop_helper {
 
   template <class News>
   void steal_until(News has_news, offer seen) noexcept {
-    for (loot part; !has_news() && self_.steal(part, has_news); run(part)) {
+    nanos pause = 0;
+    for (loot part; !has_news() && self_.steal(part, has_news);) {
       last_helped_ = seen.epoch();
+      const nanos start = part.tasks != 0 ? platform::now() : 0;
+      run(part);
+      // Tasks that were over sooner than they could be moved are best left to whoever makes them.
+      const bool was_in_the_way =
+          part.tasks != 0 &&
+          platform::now() - start < tuning::worth_a_lane + part.tasks * tuning::worth_a_chunk;
+      pause = was_in_the_way ? longer_pause(pause, tuning::patience) : 0;
+      if (was_in_the_way) spinner().until(has_news, pause);
     }
   }
 
@@ -151,6 +164,12 @@ void loop_region::serve(helper& self) noexcept {
   if (self.thread.in_shared_loop) return vacate(self.own);
   loop_helper visitor(*this, self);
   self.own.index < cpu_count() ? visitor.serve() : visitor.serve_as_surplus();
+}
+
+void loop_region::dismiss_team() noexcept {
+  for (int index = 1; index < root.with.region_lanes; ++index) {
+    event_count::of(&region::at(index)).notify(wake::end_of_team);
+  }
 }
 
 void loop_region::serve_in_team(int index) noexcept {

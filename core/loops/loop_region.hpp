@@ -31,6 +31,19 @@ class loop_region final : public region {
   /// For a helper: runs its home in `seen`, unless that has been taken. Returns how long it took.
   platform::nanos run_home(thief& self, offer seen) noexcept;
 
+  /// For the caller: calls `lead()`, which returns once `root` is done, with a team beside it.
+  template <class Lead>
+  void run_in_team(thread_source& source, int size, const Lead& lead) noexcept {
+    // Members get the region itself, which spares them a cache miss on the caller's stack.
+    callers.own_part = &lead;
+    const auto member = [](void* shared, int index) noexcept {
+      auto& all = *static_cast<loop_region*>(shared);
+      if (index != 0) return all.serve_in_team(index);
+      (*static_cast<const Lead*>(all.callers.own_part))();
+      if (all.root.with.is_open_ended) all.dismiss_team();
+    };
+    source.run_team(size, member, this);
+  }
   /// For a team's member: helps until the loop has ended, or has had nothing for it for a while.
   void serve_in_team(int index) noexcept;
 
@@ -59,6 +72,7 @@ class loop_region final : public region {
   [[nodiscard]] static bool has_home(const loop_lane& place, offer seen) noexcept {
     return place.index != 0 && place.index < seen.homes() && place.home_taken < seen.epoch();
   }
+  void dismiss_team() noexcept;
   span take_home(loop_lane& place, offer seen) noexcept;
   void call_children(int parent, offer seen) noexcept;
 };

@@ -36,6 +36,7 @@ void run_inline(thread_state& self, int count, const detail::loop_options* opts,
   self.where.count_was_chosen = chooses_count(self, opts);
   self.where.stop = stop;
   if (stop != nullptr && stop->requested(self)) throw cancelled();
+  const body_scope body(self);
   work();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "core/loops/partition.hpp"
 #include "core/sync/tuning.hpp"

@@ -3,8 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/loops/observed_body.hpp"
 #include "core/loops/slices.hpp"
-#include "core/state/observers.hpp"
 
 namespace parlane::core {
 namespace {
@@ -42,8 +42,8 @@ std::uint64_t grain_or_one(index_t grain) noexcept {
   const std::uint64_t n = what.length;
   const std::uint64_t step = grain_or_one(grain);
   if (n <= step || (count == 1 && (fixed || stop == nullptr))) {
-    return run_inline(self, count, opts, stop,
-                      [&] { what.run(what.body, what.begin, what.bound(n)); });
+    run_inline(self, count, opts, stop, [&] { what.run(what.body, what.begin, what.bound(n)); });
+    return own_stop.conclude();
   }
   what.unit = fixed ? fixed_division(n, step, align, count).unit : aligned_grain(n, step, align);
   const bool adaptive = grain == detail::no_grain && !fixed;
@@ -70,18 +70,6 @@ bool is_unconstrained(const thread_state& self, const detail::loop_options* opts
   }
   run_planned(self, count, where, what, grain, opts);
 }
-
-/// Stands in for the body of a loop that is observed, so that other loops pay nothing per chunk.
-struct observed_body {
-  observed_activity loop;
-  detail::chunk_fn run;
-  void* body;
-
-  void operator()(index_t begin, index_t end) const {
-    const observed_activity chunk(loop, begin, end);
-    run(body, begin, end);
-  }
-};
 
 [[gnu::noinline]] void run_observed(index_t begin, index_t end, index_t grain, detail::chunk_fn run,
                                     void* body, const detail::loop_options* opts) {

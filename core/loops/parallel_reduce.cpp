@@ -146,8 +146,10 @@ void run_tree(index_t begin, index_t end, index_t grain, const detail::reduce_op
   const bool adaptive = grain == detail::no_grain;
   const std::uint64_t leaf = adaptive ? default_leaf(n) : static_cast<std::uint64_t>(grain);
   if (n <= leaf || (count == 1 && stop == nullptr)) {
-    return run_inline(self, count, opts, stop,
-                      [&] { ops.subtree(user, begin, end, leaf, false, result); });
+    run_inline(self, count, opts, stop,
+               [&] { ops.subtree(user, begin, end, leaf, false, result); });
+    if (own_stop.has_lost_work()) ops.destroy(result);
+    return own_stop.conclude();
   }
 
   const site where(identity, n);

@@ -19,6 +19,7 @@ struct loop_spec {
   site where;
   /// It is expected to end before a thread could wake.
   bool quiet = false;
+  bool is_open_ended = false;
 };
 
 struct plan {

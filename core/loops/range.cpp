@@ -1,13 +1,7 @@
 #include "core/loops/range.hpp"
 
-#include "core/loops/quota.hpp"
-
 namespace parlane::core {
 namespace {
-
-const quota* quota_of(const position& where) noexcept {
-  return where.loop != nullptr ? static_cast<const loop*>(where.loop)->with.quota : nullptr;
-}
 
 /// Gives what is stolen from this range a counter of its own, so that no counter has many thieves.
 void run_half(const loot& part, lane& own) noexcept {
@@ -61,30 +55,7 @@ void range::drain(thread_state& self, platform::nanos allowance) noexcept {
 }
 
 void range::drain_as_guest(thread_state& self, int slot) noexcept {
-  const environment& with = own_loop().with;
-  const int number = slot - with.callers_slot + (slot < with.callers_slot ? with.threads : 0);
-  const scoped_value<position> inside(self.where, {{number, with.count},
-                                                   true,
-                                                   with.count_was_chosen,
-                                                   slot,
-                                                   &own_loop(),
-                                                   &lane_,
-                                                   &own_loop(),
-                                                   with.stop,
-                                                   with.executors});
-  const scoped_value<bool> shared(self.in_shared_loop, true);
-  const at_work_scope at_work(self);
-  const platform::fp_guard fp(with.fp_mode);
-  bool called = false;
-  std::exception_ptr error = run_in_context(with.states, with.contexts, [&] {
-    called = true;
-    drain(self);
-  });
-  if (lane_.home.is_orphaned()) return;
-  if (error) own_loop().fail(std::move(error));
-  // The loop is halted now, so this only takes the range out of the deque.
-  if (!called) drain(self);
-  if (const platform::fp_flags flags = fp.raised()) own_loop().raised.fetch_or(flags);
+  own_loop().run_as_guest(self, lane_, slot, [&] { drain(self); });
 }
 
 bool range::report(bool is_caller) noexcept {
@@ -96,19 +67,9 @@ bool range::report(bool is_caller) noexcept {
 }
 
 bool range::admit(loop& of, thief& to, loot& part) noexcept {
-  // A helper may be left over from a loop with a larger count.
-  if (to.own.index >= of.with.region_lanes) return false;
-  const position& where = to.thread.where;
   part.work = &of;
-  part.is_range = true;
-  part.slot = of.with.quota != quota_of(where) ? of.with.quota->enter(quota_of(where))
-              : where.loop != nullptr          ? where.slot
-                                               : to.own.index;
-  // The first lane beyond the CPUs has waited for its turn, and now the others may follow.
-  if (part.slot >= 0 && to.own.index + 1 == to.home.reach()) {
-    to.home.set_reach(of.with.region_lanes);
-  }
-  return part.slot >= 0;
+  part.is_range = of.admit(to, part);
+  return part.is_range;
 }
 
 bool range::give(lane& victim, thief& to, loot& part) noexcept {
@@ -130,14 +91,7 @@ void range::run_stolen(const loot& part, lane& own, join_counter& join) noexcept
   range stolen(of, own, {part.first, part.last}, join,
                of.make_pacer().starting_at(part.least_chunk));
   stolen.offer();
-  if (is_caller) {
-    stolen.drain(self);
-  } else {
-    stolen.drain_as_guest(self, part.slot);
-    if (own.home.is_orphaned()) return;
-    if (of.with.quota != quota_of(self.where))
-      of.with.quota->leave(quota_of(self.where), part.slot);
-  }
+  is_caller ? stolen.drain(self) : stolen.drain_as_guest(self, part.slot);
   stolen.report(is_caller);
 }
 

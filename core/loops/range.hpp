@@ -1,20 +1,9 @@
 #pragma once
 
 #include "core/loops/loop.hpp"
-#include "core/scheduler/thief.hpp"
+#include "core/loops/loop_lane.hpp"
 
 namespace parlane::core {
-
-/// A lane of a region of loops.
-struct loop_lane final : lane {
-  using lane::lane;
-
-  /// The epoch of the last loop whose home for this lane has been taken. Under the deque's lock.
-  std::uint64_t home_taken = 0;
-  /// Count the lane's home, and the ranges that it has stolen, with what was stolen from them.
-  alignas(platform::cache_line) join_counter home_join;
-  join_counter stolen_joins[3];
-};
 
 /// Units of a loop that one lane works through from the front, while thieves take from the back. It
 /// lives on that lane's stack, and is in its deque for as long as any are unclaimed.

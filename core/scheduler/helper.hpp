@@ -5,6 +5,11 @@
 
 namespace parlane::core {
 
+/// For a thief that has once more slowed its victim by more than it has helped.
+inline platform::nanos longer_pause(platform::nanos last, platform::nanos least) noexcept {
+  return std::clamp(2 * last, least, tuning::turn);
+}
+
 /// A thread that a source has lent to a lane. It may take any work of the region.
 class helper : public thief {
  public:

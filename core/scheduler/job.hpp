@@ -12,7 +12,7 @@ namespace parlane::core {
 struct lane;
 class thief;
 
-/// Work that is waited for as a whole: a loop, or a group of tasks.
+/// Work that is waited for as a whole: a loop, a fork, or a set of tasks.
 struct scope {
   /// Whether this cannot outlast `other`, so that whoever waits for `other` may run its work.
   [[nodiscard]] bool is_within(const scope& other) const noexcept {
@@ -32,6 +32,9 @@ struct scope {
 struct loot {
   void (*run)(const loot& self, lane& own) noexcept;
   void* work;
+  /// A bundle of tasks, and their number. That is 0 for other work.
+  void* items;
+  std::uint32_t tasks;
   /// The lane that it came from.
   int victim;
   /// Whether the thief left work behind, or took more than it can start.

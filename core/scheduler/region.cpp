@@ -61,13 +61,18 @@ bool region::wake_nearest(int near, int victim, wake site) noexcept {
 bool region::wake_lane(int index, int mail, wake site) noexcept {
   lane& target = at(index);
   on_step();
-  if (!delivers(site) || target.mailbox.exchange(mail) != lane::vacant || send(target)) return true;
+  if (!delivers(site)) return true;
+  if (target.mailbox.exchange(mail) != lane::vacant) {
+    if (threads_are == thread_source::kind::team) event_count::of(&target).notify(wake::member);
+    return true;
+  }
+  if (send(target)) return true;
   vacate(target);
   return false;
 }
 
 void region::pass_on(int near, int emptied, wake site) noexcept {
-  if (!idle.may_have_any(reach())) return;
+  if (!has_idle_lane()) return;
   offering.find(near, 0, size(), bitmap::search::thorough, [&](int victim) {
     if (victim != emptied) wake_nearest(near, victim, site);
     return victim != emptied;

@@ -53,6 +53,7 @@ bool thief::rob(int victim, loot& part) noexcept {
     return false;
   }
   part.has_more = part.is_range = false;
+  part.tasks = 0;
   const bool found = take(from, part);
   if (found) {
     part.victim = last_victim_ = victim;

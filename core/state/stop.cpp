@@ -1,17 +1,57 @@
 #include <parlane/detail/reduction.hpp>
 #include <parlane/stop.hpp>
 
+#include "core/platform/cpu.hpp"
 #include "core/state/stop_scope.hpp"
+#include "core/sync/steps.hpp"
 #include "core/sync/tuning.hpp"
 
 namespace parlane::core {
+namespace {
+
+/// Counts calls of stop_scope::cancel(). While it stands still, no chain need be walked for them.
+alignas(platform::cache_line) std::atomic<std::uint64_t> cancellations{0};
+
+}  // namespace
+
+void stop_scope::cancel() noexcept {
+  fired_.store(true);
+  on_step();
+  cancellations.fetch_add(1);
+}
+
+bool stop_scope::is_any_cancelled() noexcept {
+  const std::uint64_t now = cancellations.load();
+  stop_scope* clear = this;
+  for (; clear != nullptr && clear->clear_at_.load() != now; clear = clear->outer_) {
+    if (clear->fired_.load()) return true;
+  }
+  // Relaxed: it is true of `now` whenever it is seen.
+  for (stop_scope* each = this; each != clear; each = each->outer_) {
+    each->clear_at_.store(now, std::memory_order_relaxed);
+  }
+  return false;
+}
 
 bool stop_scope::requested(const thread_state& self, platform::nanos pause) {
-  for (stop_scope* scope = this; scope != nullptr; scope = scope->outer_) {
+  return is_any_cancelled() || ask(&self, pause);
+}
+
+bool stop_scope::is_requested_quietly() noexcept {
+  try {
+    return is_any_cancelled() || ask(nullptr, 0);
+  } catch (...) {
+    return true;
+  }
+}
+
+bool stop_scope::ask(const thread_state* self, platform::nanos pause) {
+  stop_scope* scope = opts_ != nullptr ? this : next_asked_;
+  for (; scope != nullptr; scope = scope->next_asked_) {
     if (scope->fired_.load()) return true;
     try {
       if (!(scope->opts_->stop && scope->opts_->stop()) &&
-          !(scope->caller_ == &self && scope->poll(pause))) {
+          !(scope->caller_ == self && scope->poll(pause))) {
         continue;
       }
     } catch (...) {
@@ -32,15 +72,33 @@ bool stop_scope::poll(platform::nanos pause) {
     last_poll_ = now;
   }
   const scoped_value<bool> polling(polling_, true);
+  const body_scope body(this_thread());
   return opts_->poll();
 }
 
 bool stop_scope::has_fired() const noexcept {
-  return fired_.load() || (outer_ != nullptr && outer_->has_fired());
+  const stop_scope* each = this;
+  while (each != nullptr && !each->fired_.load()) each = each->outer_;
+  return each != nullptr;
 }
 
 bool stop_scope::is_polled_by(const thread_state& self) const noexcept {
-  return (caller_ == &self && opts_->poll) || (outer_ != nullptr && outer_->is_polled_by(self));
+  const stop_scope* each = opts_ != nullptr ? this : next_asked_;
+  while (each != nullptr && !(each->caller_ == &self && each->opts_->poll))
+    each = each->next_asked_;
+  return each != nullptr;
+}
+
+bool stop_scope::encloses(const stop_scope* inner) const noexcept {
+  while (inner != nullptr && inner != this) inner = inner->outer_;
+  return inner == this;
+}
+
+bool stop_scope::reset(bool has_skipped) noexcept {
+  const bool is_incomplete = has_lost_work_.exchange(false) || has_skipped;
+  if (is_incomplete && outer_ != nullptr && outer_->has_fired()) outer_->has_lost_work_.store(true);
+  fired_.store(false);
+  return is_incomplete;
 }
 
 }  // namespace parlane::core

@@ -6,9 +6,11 @@
 
 #include "core/platform/thread.hpp"
 #include "core/state/history.hpp"
+#include "core/sync/list.hpp"
 
 namespace parlane::core {
 
+class job;
 class stop_scope;
 struct lane;
 struct scope;
@@ -32,10 +34,26 @@ struct position {
   detail::executor_choice* executors = nullptr;
 };
 
+/// Something that a body has made, which points into the calls around that body and may outlive it.
+struct dependent : links<dependent> {
+  /// The body has ended. It has been taken off the thread's list.
+  virtual void cut_loose() noexcept = 0;
+
+  /// Its number among those that the thread has made.
+  std::uint64_t serial = 0;
+
+ protected:
+  ~dependent() = default;
+};
+
 /// Needs no constructor or destructor, so it is usable for the whole life of a thread.
 struct thread_state {
   position where;
-  /// The innermost task that the thread is running.
+  list<dependent> dependents;
+  std::uint64_t dependents_made = 0;
+  /// Where the tasks go that the innermost task of a task_scope adds to that scope.
+  job* branch = nullptr;
+  /// The innermost launched task that the thread is running.
   const task_frame* task = nullptr;
   /// The innermost lane that the thread occupies in a region of tasks.
   lane* task_lane = nullptr;
@@ -94,6 +112,32 @@ class scoped_value {
  private:
   T& variable_;
   T saved_;
+};
+
+/// Surrounds a user's code that runs inside a call, and cuts loose the dependents that it leaves.
+class body_scope {
+ public:
+  explicit body_scope(thread_state& self) noexcept : self_(self), earlier_(self.dependents_made) {}
+  body_scope(const body_scope&) = delete;
+  body_scope& operator=(const body_scope&) = delete;
+  ~body_scope() {
+    if (has_later(self_.dependents, earlier_)) cut_loose(self_.dependents, earlier_);
+  }
+
+ private:
+  static bool has_later(const list<dependent>& all, std::uint64_t earlier) noexcept {
+    return !all.empty() && all.newest()->serial > earlier;
+  }
+  [[gnu::noinline]] static void cut_loose(list<dependent>& all, std::uint64_t earlier) noexcept {
+    while (has_later(all, earlier)) {
+      dependent& left = *all.newest();
+      all.remove(left);
+      left.cut_loose();
+    }
+  }
+
+  thread_state& self_;
+  std::uint64_t earlier_;
 };
 
 /// For a waiter that runs tasks. It may have sized buffers by its ATen count, so it gets that back.

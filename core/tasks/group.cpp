@@ -2,6 +2,7 @@
 
 #include "core/platform/thread.hpp"
 #include "core/scheduler/waiter.hpp"
+#include "core/sync/once_in_child.hpp"
 #include "core/tasks/dispatcher.hpp"
 
 namespace parlane::core {
@@ -43,20 +44,14 @@ group::group(task_region* in) noexcept : job(this), may_use_hosts_(in == nullptr
 
 /// They may be half changed, so they are not freed.
 void group::forget_parents_tasks() noexcept {
-  static std::atomic<std::uint32_t> busy_in_generation{0};
-  while (busy_in_generation.exchange(platform::generation()) == platform::generation()) {
-    platform::yield();
-  }
-  if (born_.load() != platform::generation()) {
+  once_in_child(born_, [this] {
     if (unfinished_.exchange(0) != 0) has_inherited_.store(true);
     queued_ = shared_ = {};
     has_queued_.store(false);
     parent = enclosing_ = nullptr;
     is_local_ = false;
     if (may_use_hosts_) home_.store(nullptr);
-    born_.store(platform::generation());
-  }
-  busy_in_generation.store(0);
+  });
 }
 
 /// The dispatcher exists.

@@ -3,6 +3,7 @@
 #include <new>
 #include <stdexcept>
 
+#include "core/state/closure.hpp"
 #include "core/state/observers.hpp"
 #include "core/state/thread_state.hpp"
 #include "core/sync/block_cache.hpp"
@@ -12,29 +13,12 @@
 namespace parlane::core {
 namespace {
 
-constexpr std::size_t round_up(std::size_t size, std::size_t align) noexcept {
-  return (size + align - 1) & ~(align - 1);
-}
-
-std::size_t payload_offset(const detail::task_ops& ops) noexcept {
-  return round_up(sizeof(task), ops.align);
-}
-
-std::size_t context_offset(const detail::task_ops& ops) noexcept {
-  return round_up(payload_offset(ops) + ops.size, alignof(context_state));
-}
-
-context_state* context_of(task& item) noexcept {
-  return reinterpret_cast<context_state*>(reinterpret_cast<char*>(&item) +
-                                          context_offset(*item.ops));
-}
+using layout = closure<task>;
 
 block_cache small_blocks;
 
 task* allocate(const detail::task_ops& ops, context_set contexts, bool recycle) {
-  const std::size_t size =
-      contexts == 0 ? payload_offset(ops) + ops.size
-                    : context_offset(ops) + platform::bit_count(contexts) * sizeof(context_state);
+  const std::size_t size = layout::size(ops, contexts);
   const bool over_aligned = ops.align > alignof(std::max_align_t);
   const bool small = recycle && !over_aligned && size <= block_cache::block_size;
   task* item = ::new (over_aligned ? ::operator new (size, std::align_val_t{ops.align})
@@ -59,7 +43,7 @@ void compute_outcome(task& item, thread_state& self) noexcept {
     item.error = std::exchange(before->error, nullptr);
     return;
   }
-  item.error = run_in_context(context_of(item), item.contexts, [&] {
+  item.error = run_in_context(layout::states(item), item.contexts, [&] {
     if (before != nullptr && !has_input) refuse_inherited();
     item.ops->run(item.payload(), has_input ? before->payload() : nullptr);
     item.has_result = true;
@@ -80,12 +64,8 @@ task& make_task(const detail::task_ops& ops, void* source, const char* name, std
   // Other tasks mostly end on the thread that made them, where malloc's own cache is the best.
   task* item = allocate(ops, contexts, owner == nullptr && self.task_lane == nullptr);
   try {
-    if (contexts != 0) {
-      item->contexts = static_cast<std::uint8_t>(capture_contexts(contexts, context_of(*item)));
-    }
-    ops.construct(item->payload(), source);
+    layout::fill(*item, contexts, source);
   } catch (...) {
-    destroy_contexts(context_of(*item), item->contexts);
     free_task(*item);
     throw;
   }
@@ -108,8 +88,7 @@ void spend(task& item, bool skip, group* in_group, const scope* helped) noexcept
   const scoped_value<const task_frame*> in_task(self.task, &frame);
   const at_work_scope at_work(self);
   if (!skip) is_observed() ? compute_observed(item, self) : compute_outcome(item, self);
-  item.ops->destroy_callable(item.payload());
-  if (item.contexts != 0) destroy_contexts(context_of(item), item.contexts);
+  layout::clear(item);
 }
 
 void free_task(task& item, return_list* maker) noexcept {
@@ -136,9 +115,7 @@ void refuse_inherited() {
 namespace parlane {
 inline namespace v1 {
 
-void* detail::task::payload() noexcept {
-  return reinterpret_cast<char*>(this) + core::payload_offset(*ops);
-}
+void* detail::task::payload() noexcept { return core::layout::payload(*this); }
 
 bool detail::task::claim() noexcept {
   core::on_step();

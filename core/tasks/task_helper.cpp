@@ -23,7 +23,7 @@ class backoff {
     const nanos worth = tuning::worth_a_lane * (takes_last_cpu_ ? tasks : 1);
     const bool is_in_the_way = is_attended && part.has_more && end - start < worth;
     const nanos least = takes_last_cpu_ ? tuning::turn : tuning::patience;
-    pause_ = is_in_the_way ? std::clamp(2 * pause_, least, tuning::turn) : 0;
+    pause_ = is_in_the_way ? longer_pause(pause_, least) : 0;
     if (is_in_the_way) pause_for(pause_);
   }
 

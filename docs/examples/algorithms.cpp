@@ -44,14 +44,6 @@ bool sort() {
   return entries[1].row == 1 && entries[1].column == 1 && entries[2].column == 0;
 }
 
-bool invoke() {
-  std::vector<int> left{2, 1};
-  std::vector<int> right{4, 3};
-  parlane::parallel_invoke([&] { std::sort(left.begin(), left.end()); },
-                           [&] { std::sort(right.begin(), right.end()); });
-  return left[0] == 1 && right[0] == 3;
-}
-
 bool accumulate() {
   const std::vector<std::uint8_t> pixels(100000, 42);
 
@@ -86,7 +78,7 @@ bool scratch() {
 }  // namespace
 
 int main() {
-  if (tiles() && scan() && sort() && invoke() && accumulate() && scratch()) return 0;
+  if (tiles() && scan() && sort() && accumulate() && scratch()) return 0;
   std::puts("an example gave a wrong result");
   return 1;
 }

@@ -8,6 +8,7 @@ example_names = [
   'streams',
   'observing',
   'algorithms',
+  'recursion',
   'migrating',
   'tuning',
 ]

@@ -8,6 +8,10 @@ inline namespace v1 {
 
 namespace detail {
 
+/// As run_for() over [0, count) with a grain of 1, for a count of at least 2.
+PARLANE_API PARLANE_DETAIL_HOT_CALL void run_fork(int count, chunk_fn run, void* body,
+                                                  const loop_options* opts);
+
 template <class... Functions>
 void invoke_all(const loop_options* opts, Functions&... functions) {
   if constexpr (!(std::is_invocable_v<Functions&> && ...)) {
@@ -20,7 +24,11 @@ void invoke_all(const loop_options* opts, Functions&... functions) {
         ((position++ == begin ? static_cast<void>(functions()) : void()), ...);
       }
     };
-    detail::for_range(0, sizeof...(Functions), 1, opts, body);
+    if constexpr (sizeof...(Functions) == 1) {
+      detail::for_range(0, 1, 1, opts, body);
+    } else {
+      run_fork(sizeof...(Functions), &run_chunk<decltype(body)>, detail::erase(body), opts);
+    }
   }
 }
 

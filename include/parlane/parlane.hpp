@@ -21,6 +21,7 @@
 #include <parlane/stop.hpp>
 #include <parlane/stream.hpp>
 #include <parlane/task_group.hpp>
+#include <parlane/task_scope.hpp>
 #include <parlane/tasks.hpp>
 #include <parlane/tiles.hpp>
 #include <parlane/tune_grain.hpp>

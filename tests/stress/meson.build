@@ -7,8 +7,8 @@ instrumented_dep = declare_dependency(link_with: instrumented_core, compile_args
                                       include_directories: core_include, dependencies: core_needs)
 
 if host_machine.system() == 'linux' and not meson.is_cross_build()
-  stress_lib = static_library('stress', 'stress.cpp', 'hosts.cpp', 'loops.cpp', 'tasks.cpp',
-                              dependencies: instrumented_dep)
+  stress_lib = static_library('stress', 'stress.cpp', 'forks.cpp', 'hosts.cpp', 'loops.cpp',
+                              'tasks.cpp', dependencies: instrumented_dep)
   endurance_lib = static_library('endurance', 'endurance.cpp', dependencies: headers_dep)
   foreach name, needs : backend_needs
     stress = executable('stress_' + name, '../../backends' / name / name + '.cpp',

@@ -88,7 +88,7 @@ void any_operation(rng& random, int depth) {
   context_value = random();
   const parlane::scoped_threads count(pick(random, 0, 3) == 0 ? pick(random, 1, 12)
                                                               : parlane::get_num_threads());
-  const int choice = pick(random, 0, 20);
+  const int choice = pick(random, 0, 25);
   if (choice < 5) {
     covering_loop(random, depth);
   } else if (choice == 5) {
@@ -118,6 +118,12 @@ void any_operation(rng& random, int depth) {
     stream_graph(random, depth);
   } else if (choice == 18) {
     failing_stream(random);
+  } else if (choice < 22) {
+    mixed_tree(random, depth);
+  } else if (choice == 22) {
+    halted_scope(random);
+  } else if (choice == 23) {
+    escaping_scope(random);
   } else {
     on_an_executor(random, depth);
   }

@@ -19,6 +19,17 @@ struct planned_failure {
   index_t at;
 };
 
+/// Where the failure that `work` throws was planned, or -1 if it returns.
+template <class Work>
+index_t failure_of(Work work) {
+  try {
+    work();
+  } catch (const planned_failure& failure) {
+    return failure.at;
+  }
+  return -1;
+}
+
 inline void check(bool holds, const char* what) {
   if (holds) return;
   std::fprintf(stderr, "stress: %s (seed %u)\n", what, seed);
@@ -58,6 +69,11 @@ void throwing_reduction(rng& random);
 void stopped_loop(rng& random);
 void lowered_loops(rng& random);
 void concurrent_calls(rng& random, int depth);
+
+// forks.cpp
+void mixed_tree(rng& random, int depth);
+void halted_scope(rng& random);
+void escaping_scope(rng& random);
 
 // tasks.cpp
 void task_chain(rng& random, int depth);

@@ -11,17 +11,6 @@
 namespace stress {
 namespace {
 
-/// Where the failure that `work` throws was planned, or -1 if it returns.
-template <class Work>
-index_t failure_of(Work work) {
-  try {
-    work();
-  } catch (const planned_failure& failure) {
-    return failure.at;
-  }
-  return -1;
-}
-
 /// It does not read the exception. A worker may be the last to let go of a stream's, and
 /// ThreadSanitizer cannot see the counting in the C++ runtime that makes this safe.
 bool fails(parlane::stream& queue) {

@@ -1,5 +1,5 @@
 unit_tests = executable('unit_tests',
-  'cgroup_test.cpp', 'parse_test.cpp', 'partition_test.cpp',
+  'cgroup_test.cpp', 'parse_test.cpp', 'partition_test.cpp', 'pile_test.cpp',
   'bitmap_test.cpp', 'join_counter_test.cpp', 'list_test.cpp', 'topology_test.cpp',
   'launcher_test.cpp', 'main.cpp',
   '../../backends/native/native.cpp', objects: core_objects, include_directories: core_include,

@@ -1,1 +1,1 @@
-conformance_sources += files('loops.cpp', 'rules.cpp', 'sequences.cpp')
+conformance_sources += files('forks.cpp', 'loops.cpp', 'rules.cpp', 'scopes.cpp', 'sequences.cpp')

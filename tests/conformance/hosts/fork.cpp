@@ -230,6 +230,22 @@ TEST_F(host_fork, a_helper_that_forks_in_a_nested_loop_leaves_its_record_alone) 
   });
 }
 
+TEST_F(host_fork, a_scope_with_tasks_fails_once_in_the_child_and_then_works) {
+  in_child([] {
+    warm_up();
+    task_scope scope;
+    latch forked;
+    scope.run([&] { forked.wait(); });
+    in_fork([&] {
+      EXPECT_THROW(scope.wait(), std::runtime_error);
+      scope.run([] { expect_loops_work(); });
+      EXPECT_TRUE(scope.wait());
+    });
+    forked.arrive();
+    EXPECT_TRUE(scope.wait());
+  });
+}
+
 TEST_F(T6_fork, a_future_from_before_the_fork_fails_instead_of_hanging) {
   in_child([] {
     warm_up();

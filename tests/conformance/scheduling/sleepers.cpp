@@ -28,6 +28,12 @@ class slow_task {
     EXPECT_TRUE(ended_);
   }
 
+  /// The same for the end of a fork whose second function it is.
+  void expect_end_in_fork() {
+    parallel_invoke([this] { started_.wait(), waiter_.run([] {}); }, work());
+    EXPECT_TRUE(ended_);
+  }
+
  private:
   latch started_;
   sleeper waiter_;
@@ -116,6 +122,47 @@ TEST(sleeping_caller, wakes_when_the_last_helper_has_finished) {
   sleeper caller;
   on_every_lane(2, [&](int lane) { lane == 0 ? caller.run([] {}) : caller.await_sleep(); });
   expect_loops_work();
+}
+
+TEST(sleeping_caller, wakes_when_a_stolen_function_has_returned) {
+  const scoped_threads two(2);
+  slow_task task;
+  parallel_invoke([&] { task.expect_end_in_fork(); }, [] {});
+}
+
+/// Runs `work` in a fork whose one helper has gone to sleep.
+void with_a_sleeping_helper(action work) {
+  const scoped_threads two(2);
+  sleeper helper;
+  parallel_invoke([&] { helper.await_sleep(), work(); }, [&] { helper.run([] {}); });
+}
+
+TEST(sleeping_helper, wakes_for_a_later_fork) {
+  latch both(2);
+  const auto meet = [&] { both.arrive_and_wait(); };
+  with_a_sleeping_helper([&] { parallel_invoke(meet, meet); });
+}
+
+TEST(sleeping_helper, lets_its_fork_end) {
+  with_a_sleeping_helper([] {});
+  expect_loops_work();
+}
+
+TEST(sleeping_waiter, wakes_for_its_scope) {
+  if (!nested_loops_get_helpers()) GTEST_SKIP() << "a team comes only once, in wait()";
+  const scoped_threads two(2);
+  slow_task task;
+  task_scope scope;
+  scope.run(task.work());
+  task.expect_end_in([&] { scope.wait(); });
+}
+
+TEST(sleeping_waiter, wakes_when_another_waiter_has_finished_its_scope) {
+  const scoped_threads one(1);
+  slow_task task;
+  task_scope scope;
+  scope.run(task.work());
+  side_by_side([&] { scope.wait(); }, [&] { task.expect_end_in([&] { scope.wait(); }); });
 }
 
 TEST(sleeping_caller, wakes_when_the_last_concurrent_call_has_returned) {

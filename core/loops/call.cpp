@@ -1,0 +1,59 @@
+#include "core/loops/call.hpp"
+
+#include <parlane/stop.hpp>
+#include <stdexcept>
+
+namespace parlane::core {
+
+bool call::should_stop(thread_state& self) noexcept {
+  try {
+    return with.stop != nullptr && with.stop->requested(self);
+  } catch (...) {
+    fail(std::current_exception());
+    return true;
+  }
+}
+
+void call::fail(std::exception_ptr thrown) noexcept {
+  if (!has_error.exchange(true)) error = std::move(thrown);
+  halted.store(true);
+}
+
+void call::skip() noexcept {
+  // Relaxed: the caller reads them after the lane has reported.
+  if (skipped.load(std::memory_order_relaxed)) return;
+  skipped.store(true, std::memory_order_relaxed);
+  halted.store(true, std::memory_order_relaxed);
+}
+
+void call::note_cancelled() noexcept {
+  // A nested loop's answer to this call's stop must not hide a real error from another lane.
+  with.stop != nullptr&& with.stop->has_fired() ? skip() : note_exception();
+}
+
+void call::note_exception() noexcept { fail(std::current_exception()); }
+
+void call::throw_outcome() {
+  halted.store(false);
+  const bool work_is_missing = skipped.exchange(false);
+  if (has_error.exchange(false)) std::rethrow_exception(std::exchange(error, nullptr));
+  if (work_is_missing) throw cancelled();
+}
+
+bool call::admit(thief& to, loot& part) noexcept {
+  // A helper may be left over from a loop with a larger count.
+  if (to.own.index >= with.region_lanes) return false;
+  const position& where = to.thread.where;
+  part.slot = with.quota != quota_of(where) ? with.quota->enter(quota_of(where))
+              : where.loop != nullptr       ? where.slot
+                                            : to.own.index;
+  // The first lane beyond the CPUs has waited for its turn, and now the others may follow.
+  if (part.slot >= 0 && to.own.index + 1 == to.home.reach()) to.home.set_reach(with.region_lanes);
+  return part.slot >= 0;
+}
+
+void refuse_orphaned() {
+  throw std::runtime_error("parlane: fork() was called in a loop, whose other threads are gone");
+}
+
+}  // namespace parlane::core

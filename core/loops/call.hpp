@@ -1,0 +1,169 @@
+// What loops, forks and task scopes have in common: how their bodies run, fail and are waited for.
+#pragma once
+
+#include <atomic>
+#include <exception>
+
+#include "core/loops/pacer.hpp"
+#include "core/loops/quota.hpp"
+#include "core/platform/fp_state.hpp"
+#include "core/scheduler/waiter.hpp"
+#include "core/state/context.hpp"
+#include "core/state/settings.hpp"
+#include "core/state/stop_scope.hpp"
+
+namespace parlane::core {
+
+/// What a call's bodies run with. It seldom changes between loops, so helpers keep it cached.
+struct environment {
+  const context_state* states;
+  stop_scope* stop;
+  detail::executor_choice* executors;
+  /// Null if any of the region's lanes may help.
+  core::quota* quota;
+  int contexts;
+  int count;
+  /// The most threads that it can have, the caller's slot among them, and the lanes of the region
+  /// that they come from.
+  int threads;
+  int callers_slot;
+  int region_lanes;
+  bool count_was_chosen;
+  /// Chunk i has lane i.
+  bool fixed;
+  /// It is a fork or a scope, whose bodies are likely to add work at any time.
+  bool is_open_ended;
+  pace kind;
+  platform::fp_mode fp_mode;
+
+  friend bool operator==(const environment& a, const environment& b) noexcept {
+    return a.states == b.states && a.stop == b.stop && a.executors == b.executors &&
+           a.quota == b.quota && a.contexts == b.contexts && a.count == b.count &&
+           a.threads == b.threads && a.callers_slot == b.callers_slot &&
+           a.region_lanes == b.region_lanes && a.count_was_chosen == b.count_was_chosen &&
+           a.fixed == b.fixed && a.is_open_ended == b.is_open_ended && a.kind == b.kind &&
+           a.fp_mode == b.fp_mode;
+  }
+};
+
+/// Work for the backend's threads, which ends before its caller goes on.
+struct call : scope {
+  /// The innermost one whose region the thread is in; null if none.
+  static const call* around(const position& where) noexcept {
+    return static_cast<const call*>(where.loop);
+  }
+
+  /// Whether a body is to run. If not, it counts as skipped.
+  bool may_start(thread_state& self) noexcept {
+    if (!halted.load(std::memory_order_relaxed) && (with.stop == nullptr || !should_stop(self))) {
+      return true;
+    }
+    skip();
+    return false;
+  }
+  /// Whether its stop has been requested. A poll that throws fails the call.
+  bool should_stop(thread_state& self) noexcept;
+
+  /// Runs a body, and keeps what it throws.
+  template <class Body>
+  void guard(thread_state& self, Body body) noexcept {
+    const body_scope inside(self);
+    try {
+      body();
+    } catch (const cancelled&) {
+      note_cancelled();
+    } catch (...) {
+      note_exception();
+    }
+  }
+  /// Halts the call. The first error is kept.
+  void fail(std::exception_ptr thrown) noexcept;
+
+  /// Under the lock that keeps the call from ending: gives the thief a slot in it, and notes that
+  /// in `part`. Returns false if it has no room.
+  bool admit(thief& to, loot& part) noexcept;
+  /// Calls `work()` in that slot, with the caller's state, and gives the thread its own back. If a
+  /// context's hook throws first, the call is halted by then. Returns false in a child that `work`
+  /// has forked, where the call may be gone.
+  template <class Work>
+  bool run_as_guest(thread_state& self, lane& own, int slot, Work work) noexcept;
+
+  /// For the caller: helps with work within the call until `is_over()`, or a fork.
+  template <class Over>
+  void await(thread_state& self, lane& own, Over is_over) noexcept;
+
+  /// For the caller, once it has ended: passes on its floating-point flags, and throws if it
+  /// failed. The record is then as new.
+  void conclude() {
+    pass_on_flags();
+    if (halted.load(std::memory_order_relaxed)) throw_outcome();
+    if (with.stop != nullptr) with.stop->conclude();
+  }
+  void pass_on_flags() noexcept {
+    if (raised.load(std::memory_order_relaxed) != 0) platform::raise_fp_flags(raised.exchange(0));
+  }
+
+  // Written by the caller when it changes, and by lanes when something goes wrong.
+  environment with{};
+  std::atomic<platform::fp_flags> raised{0};
+  std::atomic<bool> skipped{false};
+  std::atomic<bool> has_error{false};
+  std::exception_ptr error;
+
+ private:
+  static const quota* quota_of(const position& where) noexcept {
+    return where.loop != nullptr ? around(where)->with.quota : nullptr;
+  }
+  void skip() noexcept;
+  // In a handler.
+  void note_cancelled() noexcept;
+  void note_exception() noexcept;
+  void throw_outcome();
+};
+
+/// Throws what the caller gets in a child that one of its bodies has forked.
+[[noreturn]] void refuse_orphaned();
+
+template <class Work>
+bool call::run_as_guest(thread_state& self, lane& own, int slot, Work work) noexcept {
+  const int number = slot - with.callers_slot + (slot < with.callers_slot ? with.threads : 0);
+  const scoped_value<position> inside(self.where, {{number, with.count},
+                                                   true,
+                                                   with.count_was_chosen,
+                                                   slot,
+                                                   this,
+                                                   &own,
+                                                   this,
+                                                   with.stop,
+                                                   with.executors});
+  const scoped_value<bool> shared(self.in_shared_loop, true);
+  const at_work_scope at_work(self);
+  const platform::fp_guard fp(with.fp_mode);
+  bool called = false;
+  std::exception_ptr thrown = run_in_context(with.states, with.contexts, [&] {
+    called = true;
+    work();
+  });
+  if (own.home.is_orphaned()) return false;
+  if (thrown) fail(std::move(thrown));
+  if (!called) work();
+  if (const platform::fp_flags flags = fp.raised()) raised.fetch_or(flags);
+  if (with.quota != quota_of(inside.saved())) with.quota->leave(quota_of(inside.saved()), slot);
+  return true;
+}
+
+template <class Over>
+[[gnu::noinline]] void call::await(thread_state& self, lane& own, Over is_over) noexcept {
+  thief helping(self, own, this == own.home.whole ? nullptr : this);
+  const bool polls = with.stop != nullptr && with.stop->is_polled_by(self);
+  const platform::nanos spin =
+      std::min(waiter_spin(), polls ? tuning::poll_interval : platform::forever);
+  const auto is_ready = [&] { return own.home.is_orphaned() || is_over(); };
+  const auto longest_sleep = [&] {
+    const bool goes_on = polls && !halted.load() && !should_stop(self);
+    return goes_on ? tuning::poll_interval : platform::forever;
+  };
+  while (!is_ready()) help_or_wait(helping, *this, spin, is_ready, longest_sleep);
+}
+
+}  // namespace parlane::core

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/platform/fp_state.hpp"
+#include "core/scheduler/lane.hpp"
+#include "core/state/thread_state.hpp"
+#include "core/sync/free_list.hpp"
+
+namespace parlane::core {
+
+/// A lane of a region of loops.
+struct loop_lane final : lane {
+  using lane::lane;
+
+  /// The epoch of the last loop whose home for this lane has been taken. Under the deque's lock.
+  std::uint64_t home_taken = 0;
+  /// Count the lane's home, and the ranges that it has stolen, with what was stolen from them.
+  alignas(platform::cache_line) join_counter home_join;
+  join_counter stolen_joins[3];
+
+  /// The one that the thread occupies; null if none.
+  static loop_lane* of(const thread_state& self) noexcept {
+    return self.where.loop != nullptr ? static_cast<loop_lane*>(self.where.own_lane) : nullptr;
+  }
+  /// The occupant's own: memory for task scopes, and for their small tasks.
+  alignas(platform::cache_line) free_list<448 + 2 * sizeof(platform::fp_mode)> spare_scopes;
+  free_list<120> spare_tasks;
+};
+
+}  // namespace parlane::core

@@ -1,0 +1,184 @@
+// A fork: functions that the caller runs from the front, while thieves take them from the back.
+#include <parlane/parallel_invoke.hpp>
+
+#include "core/loops/caller.hpp"
+#include "core/loops/loop_settings.hpp"
+#include "core/loops/observed_body.hpp"
+
+namespace parlane::core {
+namespace {
+
+struct functions {
+  detail::chunk_fn run;
+  void* body;
+  int count;
+};
+
+/// On the caller's stack, and in its deque for as long as any function is unclaimed.
+class fork_job final : public job, public call {
+ public:
+  fork_job(const position& where, functions all, const context_state* states, int contexts) noexcept
+      : job(this), all_(all) {
+    parent = where.helped;
+    with = around(where)->with;
+    with.states = states;
+    with.contexts = contexts;
+    with.stop = where.stop;
+    with.executors = where.executors;
+    with.callers_slot = where.slot;
+    with.count_was_chosen = where.count_was_chosen;
+    with.fp_mode = platform::fp_mode::current();
+  }
+
+  [[gnu::always_inline]] void run(thread_state& self, lane& own) {
+    const scoped_value<int> first_lane(self.where.lanes.lane, 0);
+    own.home.push(own, this, [&] { own.jobs.push(*this); });
+    bool is_listed = true;
+    for (int next = 0;; ++next) {
+      run_one(self, next);
+      if (own.home.is_orphaned()) refuse_orphaned();
+      if (!is_listed) break;
+      on_step();
+      const std::lock_guard<spin_lock> lock(own.jobs);
+      if (first_ == all_.count) break;
+      is_listed = ++first_ != all_.count;
+      if (!is_listed) own.jobs.remove(*this);
+    }
+    if (stolen_.load() != 0) {
+      await(self, own, [this] { return stolen_.load() == 0; });
+      if (own.home.is_orphaned()) refuse_orphaned();
+    }
+    conclude();
+  }
+
+  bool give(lane& victim, thief& to, loot& part) noexcept override {
+    if (!admit(to, part)) return false;
+    part.run = &run_stolen;
+    part.work = this;
+    part.first = static_cast<std::uint64_t>(--all_.count);
+    stolen_.fetch_add(1, std::memory_order_relaxed);  // Published by the lock.
+    if (first_ == all_.count) victim.jobs.remove(*this);
+    return true;
+  }
+
+ private:
+  void run_one(thread_state& self, index_t which) noexcept {
+    if (may_start(self)) guard(self, [&] { all_.run(all_.body, which, which + 1); });
+  }
+
+  static void run_stolen(const loot& part, lane& own) noexcept {
+    auto& from = *static_cast<fork_job*>(part.work);
+    thread_state& self = this_thread();
+    const auto run = [&] { from.run_one(self, static_cast<index_t>(part.first)); };
+    const scope* const awaited = &from;
+    if (!from.run_as_guest(self, own, part.slot, run)) return;
+    on_step();
+    if (from.stolen_.fetch_sub(1) == 1) event_count::of(awaited).notify(wake::fork);
+  }
+
+  /// The functions from `first_` to its count are unclaimed. Both are under the lane's lock.
+  functions all_;
+  int first_ = 1;
+  /// Those that thieves have yet to finish.
+  std::atomic<int> stolen_{0};
+};
+
+void run_in_turn(thread_state& self, functions all, int count) {
+  stop_scope* const stop = self.where.stop;
+  const scoped_value<detail::lane_state> lanes(self.where.lanes, {0, count});
+  const scoped_value<bool> in_region(self.where.in_region,
+                                     self.where.in_region || count > 1 || stop != nullptr);
+  if (stop == nullptr) return all.run(all.body, 0, all.count);
+  for (index_t next = 0; next < all.count; ++next) {
+    if (stop->requested(self)) throw cancelled();
+    all.run(all.body, next, next + 1);
+  }
+  stop->conclude();
+}
+
+/// The captured states take only as much of the stack as there are contexts.
+[[gnu::noinline]] void fork_with_contexts(thread_state& self, functions all, lane& own) {
+  const context_set set = registered_contexts();
+  auto* states = static_cast<context_state*>(
+      __builtin_alloca(platform::bit_count(set) * sizeof(context_state)));
+  const struct captured {
+    context_state* states;
+    int count;
+    ~captured() { destroy_contexts(states, count); }
+  } held{states, capture_contexts(set, states)};
+  fork_job(self.where, all, states, held.count).run(self, own);
+}
+
+/// For a fork that has no lane with its count. Only a loop finds threads, or limits them.
+[[gnu::noinline]] void fork_as_loop(thread_state& self, functions all, std::uintptr_t identity) {
+  const auto length = static_cast<std::uint64_t>(all.count);
+  run_shared(self, {{all.run, all.body, 0, length, 1},
+                    count_of(self),
+                    self.where.count_was_chosen,
+                    false,
+                    false,
+                    self.where.stop,
+                    site(identity, length),
+                    false,
+                    true});
+}
+
+[[gnu::noinline]] bool may_get_helpers(const position& where, int count) noexcept {
+  if (where.loop != nullptr && count < call::around(where)->with.count) return true;
+  ref<executor_state> host;
+  const loan lent = borrow_helpers(where.executors, count, host);
+  return lent.source != nullptr && !lent.source->team_is_taken.load();
+}
+
+[[gnu::always_inline]] inline void fork(thread_state& self, functions all,
+                                        std::uintptr_t identity) {
+  const position& where = self.where;
+  const int count = count_of(self);
+  if (where.loop == nullptr || call::around(where)->with.count != count ||
+      where.own_lane->home.is_orphaned()) {
+    return count > 1 && may_get_helpers(where, count) ? fork_as_loop(self, all, identity)
+                                                      : run_in_turn(self, all, count);
+  }
+  if (registered_contexts() != 0) return fork_with_contexts(self, all, *where.own_lane);
+  fork_job(where, all, nullptr, 0).run(self, *where.own_lane);
+}
+
+[[gnu::noinline]] void fork_as_told(thread_state& self, functions all, std::uintptr_t identity,
+                                    const detail::loop_options* opts) {
+  stop_scope own_stop(self, opts);
+  const scoped_value<stop_scope*> stop(self.where.stop, own_stop.innermost());
+  const scoped_value<int> count(self.where.lanes.count, count_for(self, opts));
+  const scoped_value<bool> chosen(self.where.count_was_chosen, chooses_count(self, opts));
+  {
+    const body_scope bodies(self);
+    fork(self, all, identity);
+  }
+  own_stop.conclude();
+}
+
+[[gnu::noinline]] void fork_observed(thread_state& self, functions all, std::uintptr_t identity,
+                                     const detail::loop_options* opts) {
+  observed_body observed{{activity_kind::loop, name_of(opts), 0, all.count}, all.run, all.body};
+  fork_as_told(self, {&detail::run_chunk<observed_body>, &observed, all.count}, identity, opts);
+}
+
+}  // namespace
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+void detail::run_fork(int count, chunk_fn run, void* body, const loop_options* opts) {
+  if (opts != nullptr && opts->schedule == schedule::fixed) {
+    return run_for(0, count, 1, run, body, opts);
+  }
+  core::thread_state& self = core::this_thread();
+  const core::functions all{run, body, count};
+  const std::uintptr_t identity = core::identity_of(run, opts);
+  if (core::is_observed()) return core::fork_observed(self, all, identity, opts);
+  if (opts != nullptr) return core::fork_as_told(self, all, identity, opts);
+  core::fork(self, all, identity);
+}
+
+}  // namespace v1
+}  // namespace parlane

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/loops/loop_region.hpp"
+#include "core/scheduler/region_cache.hpp"
+
+namespace parlane::core {
+
+/// The use of a region for one outermost call.
+class region_lease {
+ public:
+  /// Throws std::bad_alloc.
+  explicit region_lease(const loan& lent) : cache_(region_cache::of(*lent.source)) {
+    region_ = static_cast<loop_region*>(cache_.take());
+    if (region_ == nullptr || region_->size() < lent.threads) enlarge(lent);
+  }
+  region_lease(const region_lease&) = delete;
+  region_lease& operator=(const region_lease&) = delete;
+  ~region_lease() {
+    if (!region_->is_orphaned()) cache_.put(*region_);
+  }
+
+  loop_region& operator*() const noexcept { return *region_; }
+
+ private:
+  void enlarge(const loan& lent) {
+    if (region_ == nullptr || region_->capacity < lent.threads) {
+      if (region_ != nullptr) retire(*region_);
+      region_ = new loop_region(*lent.source, 1 << platform::bit_width(lent.threads - 1U));
+    }
+    try {
+      region_->grow(lent.threads);
+    } catch (...) {
+      cache_.put(*region_);
+      throw;
+    }
+  }
+
+  region_cache& cache_;
+  loop_region* region_;
+};
+
+}  // namespace parlane::core

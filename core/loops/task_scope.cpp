@@ -1,0 +1,51 @@
+// What the members of task_scope do.
+#include <parlane/task_scope.hpp>
+#include <stdexcept>
+
+#include "core/loops/scope_state.hpp"
+#include "core/state/unhandled.hpp"
+
+namespace parlane {
+inline namespace v1 {
+namespace detail {
+
+scope_state* open_scope() { return &scope_state::make(core::this_thread()); }
+
+void run_in_scope(scope_state* state, const task_ops& ops, void* source, const char* name) {
+  state->in_this_process().add(core::this_thread(), ops, source, name);
+}
+
+bool wait_for_scope(scope_state* state) {
+  const scope_state::outcome result = state->in_this_process().wait(core::this_thread());
+  if (result.never_ends) {
+    throw std::logic_error("parlane: wait() inside a task of the same scope would never end");
+  }
+  if (result.inherited) {
+    throw std::runtime_error("parlane: the scope had tasks at fork(), which run in the parent");
+  }
+  if (result.error) std::rethrow_exception(result.error);
+  return result.all_ran;
+}
+
+void cancel_scope(scope_state* state) noexcept { state->in_this_process().cancel(); }
+
+bool scope_is_cancelled(scope_state* state) noexcept {
+  return state->in_this_process().is_cancelled(core::this_thread());
+}
+
+stop_token token_of_scope(scope_state* state) { return state->in_this_process().token(); }
+
+void close_scope(scope_state* state) noexcept {
+  core::thread_state& self = core::this_thread();
+  if (state->in_this_process().needs_wait()) {
+    const scope_state::outcome result = state->wait(self);
+    // One of its tasks has called exit(). Others may still run, so it is left as it is.
+    if (result.never_ends) return;
+    if (result.error && !result.inherited) core::report_unhandled(result.error);
+  }
+  state->release(self);
+}
+
+}  // namespace detail
+}  // namespace v1
+}  // namespace parlane

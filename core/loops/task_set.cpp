@@ -1,0 +1,144 @@
+#include "core/loops/task_set.hpp"
+
+#include "core/loops/loop_lane.hpp"
+#include "core/state/closure.hpp"
+#include "core/state/observers.hpp"
+
+namespace parlane::core {
+namespace {
+
+using layout = closure<scope_task>;
+
+using spare_tasks = decltype(loop_lane::spare_tasks);
+
+spare_tasks* spares_of(const thread_state& self) noexcept {
+  loop_lane* const own = loop_lane::of(self);
+  return own != nullptr ? &own->spare_tasks : nullptr;
+}
+
+bool is_over_aligned(const detail::task_ops& ops) noexcept {
+  return ops.align > __STDCPP_DEFAULT_NEW_ALIGNMENT__;
+}
+
+void deallocate(const thread_state& self, scope_task& item) noexcept {
+  if (item.is_small) return spare_tasks::free(spares_of(self), &item);
+  is_over_aligned(*item.ops) ? ::operator delete (&item, std::align_val_t{item.ops->align})
+                             : ::operator delete(&item);
+}
+
+/// Throws what the task throws, or else a context's hook.
+[[gnu::noinline]] void call_with_extras(scope_task& item) {
+  std::optional<observed_activity> observed;
+  if (is_observed()) observed.emplace(activity_kind::task, item.name, 0, 0);
+  auto work = [&] { item.ops->run(layout::payload(item), nullptr); };
+  if (const std::exception_ptr error = run_in_context(layout::states(item), item.contexts, work)) {
+    std::rethrow_exception(error);
+  }
+}
+
+}  // namespace
+
+scope_task& scope_task::make(const thread_state& self, const detail::task_ops& ops, void* source,
+                             const char* name) {
+  const context_set contexts = registered_contexts();
+  const std::size_t size = layout::size(ops, contexts);
+  const bool is_small = size <= spare_tasks::block_size && !is_over_aligned(ops);
+  void* memory = is_small               ? spare_tasks::allocate(spares_of(self))
+                 : is_over_aligned(ops) ? ::operator new (size, std::align_val_t{ops.align})
+                                        : ::operator new(size);
+  auto* item = ::new (memory) scope_task{{}, &ops, name, platform::fp_mode::current(), 0, is_small};
+  try {
+    layout::fill(*item, contexts, source);
+  } catch (...) {
+    deallocate(self, *item);
+    throw;
+  }
+  return *item;
+}
+
+void scope_task::discard(const thread_state& self) noexcept {
+  layout::clear(*this);
+  deallocate(self, *this);
+}
+
+bool branch::give(lane& /*victim*/, thief& to, loot& part) noexcept {
+  auto& all = *static_cast<task_set*>(owner);
+  if (!all.admit(to, part)) return false;
+  part.run = &run_stolen;
+  part.work = &all;
+  scope_task& bundle = tasks_.take_bundle();
+  part.items = &bundle;
+  part.tasks = bundle.size;
+  all.parts_.fetch_add(1);
+  note_taken();
+  return true;
+}
+
+void branch::run_stolen(const loot& part, lane& own) noexcept {
+  auto& all = *static_cast<task_set*>(part.work);
+  thread_state& self = this_thread();
+  branch mine(all, &own);
+  const scoped_value<job*> current(self.branch, &mine);
+  const auto drain = [&] {
+    auto* next = static_cast<scope_task*>(part.items);
+    if (!next->below.empty()) {
+      own.home.push(own, &all, [&] { mine.push(*next), next = mine.pop(); });
+    }
+    while (next != nullptr && all.run(self, *next)) {
+      on_step();
+      const std::lock_guard<spin_lock> lock(own.jobs);
+      next = mine.pop();
+    }
+  };
+  const bool is_waiter = self.where.loop == &all;
+  if (is_waiter) drain();
+  if (is_waiter ? !own.home.is_orphaned() : all.run_as_guest(self, own, part.slot, drain)) {
+    all.finish_part();
+  }
+}
+
+void task_set::cancel() noexcept {
+  const std::lock_guard<spin_lock> lock(lock_);
+  halted.store(true);
+  if (stop_.is_cancelled()) return;
+  stop_.cancel();
+  if (source_) source_->request_stop();
+}
+
+stop_token task_set::token() {
+  const stop_source fresh;
+  const std::lock_guard<spin_lock> lock(lock_);
+  if (!source_) source_ = fresh;
+  if (stop_.is_cancelled()) source_->request_stop();
+  return source_->get_token();
+}
+
+bool task_set::run(thread_state& self, scope_task& item) noexcept {
+  const std::uint32_t born = platform::generation();
+  const auto work = [&] {
+    item.contexts != 0 || is_observed() ? call_with_extras(item)
+                                        : item.ops->run(layout::payload(item), nullptr);
+  };
+  {
+    const body_scope destructors(self);
+    if (may_start(self)) {
+      std::optional<platform::fp_guard> fp;
+      if (!(item.fp_mode == platform::fp_mode::current())) fp.emplace(item.fp_mode);
+      guard(self, work);
+      if (born != platform::generation()) return false;
+      if (fp && fp->raised() != 0) raised.fetch_or(fp->raised());
+    }
+    item.discard(self);
+  }
+  if (born != platform::generation()) return false;
+  if (halted.load(std::memory_order_relaxed) && !stop_.is_cancelled()) cancel();
+  return true;
+}
+
+void task_set::finish_part() noexcept {
+  const scope* const awaited = this;
+  on_step();
+  if (parts_.fetch_sub(1) == 1) event_count::of(awaited).notify(wake::scope);
+}
+
+}  // namespace parlane::core
