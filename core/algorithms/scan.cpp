@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <parlane/detail/reduction.hpp>
 #include <parlane/detail/scan.hpp>
 #include <parlane/settings.hpp>
 
@@ -10,11 +9,24 @@ namespace {
 constexpr index_t round_bytes_per_lane = index_t{1024} * 1024;
 constexpr index_t fewest_leaves_per_lane = 4;
 
-/// It decides the bits of results, so it must never change.
+// These two decide the bits of results, so they must never change.
 constexpr index_t default_leaf = 2048;
+constexpr index_t longest_tiny_leaf = 256;
 
 /// For sizes of at least 1.
 index_t divide_up(index_t size, index_t part) noexcept { return (size - 1) / part + 1; }
+
+/// The leaves' totals are chained on one thread, so it takes long leaves to use many lanes.
+index_t leaf_for(index_t rule, index_t items, index_t grain, index_t item_size,
+                 int count) noexcept {
+  const index_t leaf = grain == detail::no_grain ? default_leaf : grain;
+  if (rule == detail::any_length && grain == detail::no_grain && count > 1) {
+    const index_t per_lane = std::min(items / count, round_bytes_per_lane / item_size);
+    return std::max(leaf, per_lane / fewest_leaves_per_lane);
+  }
+  const index_t root = index_t{1} << (detail::width_of(static_cast<std::uint64_t>(items)) - 1) / 2;
+  return rule == detail::one_grain ? leaf : std::max(leaf, std::min(root, longest_tiny_leaf));
+}
 
 void scan_alone(const detail::scan_steps& steps, void* self, index_t leaves) {
   for (index_t leaf = 0; leaf < leaves; ++leaf) {
@@ -44,13 +56,13 @@ inline namespace v1 {
 
 void detail::run_scan(index_t items, const scan_steps& steps, void* self, index_t& leaf,
                       const loop_options& opts) {
-  leaf = opts.grain == no_grain ? core::default_leaf : opts.grain;
-  const index_t leaves = core::divide_up(items, leaf);
   as_one_loop(opts, [&] {
-    const int count = leaves == 1 ? 1 : get_num_threads();
-    if (count == 1) return core::scan_alone(steps, self, leaves);
-    const index_t fitting =
-        core::round_bytes_per_lane / static_cast<index_t>(steps.item_size) / leaf;
+    const auto item_size = static_cast<index_t>(steps.item_size);
+    const int count = get_num_threads();
+    leaf = core::leaf_for(leaf, items, opts.grain, item_size, count);
+    const index_t leaves = core::divide_up(items, leaf);
+    if (count == 1 || leaves == 1) return core::scan_alone(steps, self, leaves);
+    const index_t fitting = core::round_bytes_per_lane / item_size / leaf;
     core::scan_in_rounds(steps, self, leaves,
                          count * std::max(fitting, core::fewest_leaves_per_lane), phase_of(opts));
   });

@@ -1,5 +1,5 @@
 #include <new>
-#include <parlane/detail/sort.hpp>
+#include <parlane/detail/storage.hpp>
 #include <parlane/settings.hpp>
 
 namespace parlane::core {
@@ -18,6 +18,11 @@ constexpr index_t longest_block = 65536;
 
 namespace parlane {
 inline namespace v1 {
+
+namespace detail {
+/// For programs that were compiled against the merge sort, which has its steps inline.
+PARLANE_API index_t sort_block_length(index_t items, index_t grain) noexcept;
+}  // namespace detail
 
 index_t detail::sort_block_length(index_t items, index_t grain) noexcept {
   if (grain == no_grain) grain = core::default_sort_grain;

@@ -1,4 +1,3 @@
-#include <parlane/detail/reduction.hpp>
 #include <parlane/stop.hpp>
 
 #include "core/platform/cpu.hpp"

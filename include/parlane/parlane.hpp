@@ -16,6 +16,7 @@
 #include <parlane/parallel_reduce.hpp>
 #include <parlane/parallel_scan.hpp>
 #include <parlane/parallel_sort.hpp>
+#include <parlane/parallel_unstable_sort.hpp>
 #include <parlane/per_lane.hpp>
 #include <parlane/settings.hpp>
 #include <parlane/stop.hpp>

@@ -15,6 +15,8 @@ PARLANE_API void retain(stop_state* state) noexcept;
 PARLANE_API void release(stop_state* state) noexcept;
 PARLANE_API void request_stop(stop_state* state) noexcept;
 PARLANE_API bool stop_requested(const stop_state* state) noexcept;
+/// Throws parlane::cancelled if the loop that this thread is in has been asked to stop.
+PARLANE_API void check_stop();
 }  // namespace detail
 
 /// Thrown by a loop that skipped work because it was asked to stop.

@@ -21,6 +21,8 @@ struct extent {
 PARLANE_API index_t count_tiles(std::size_t dimensions, const index_t* shape,
                                 const index_t* tile_size, index_t* counts);
 
+struct tile_strips;
+
 }  // namespace detail
 
 /// A box of a grid: [begin[d], end[d]) along each dimension d. It is never empty.
@@ -64,6 +66,8 @@ class tile_grid {
   }
 
  private:
+  friend struct detail::tile_strips;
+
   template <class Shape, class TileSize>
   void assign(const Shape& shape, const TileSize& tile_size) {
     for (std::size_t d = 0; d < N; ++d) {
@@ -102,13 +106,57 @@ class tile_grid {
   index_t size_ = 0;
 };
 
-/// Calls `body(tile)` once for each tile of `grid`, in any order. It is a parallel_for over the
-/// tiles' numbers, so the grain and alignment of `opts` count tiles. Throws as parallel_for.
+namespace detail {
+
+/// Another numbering of a grid's tiles: strip by strip, and row by row within each. Tiles that are
+/// near along any dimension share cache lines and pages, which a long row would have pushed out.
+struct tile_strips {
+  /// Enough along a row for the prefetcher.
+  static constexpr index_t items_across = 512;
+
+  template <std::size_t N>
+  tile_strips(const tile_grid<N>& grid, const loop_options& opts) noexcept
+      : columns(grid.counts_[N - 1]), width(columns) {
+    // Whoever chooses the cuts does so by the grid's own numbers, and flat tiles follow the rows.
+    if (opts.grain != no_grain || opts.align != 1 || opts.schedule == schedule::fixed) return;
+    if (N == 1 || grid.size() == 0 || grid.tile_size_[N - (N == 1 ? 1 : 2)] == 1) return;
+    const index_t wanted = (items_across - 1) / grid.tile_size_[N - 1] + 1;
+    if (columns / 2 > wanted) width = wanted;
+  }
+
+  template <std::size_t N, class Body>
+  void for_each(const tile_grid<N>& grid, index_t first, index_t last, Body& body) const {
+    for (index_t run = 0; first < last; first += run) {
+      index_t number = first;
+      run = last - first;
+      if (width != columns) {
+        const index_t rows = grid.size() / columns;
+        const index_t left = first / (rows * width) * width;
+        const index_t across = columns - left < width ? columns - left : width;
+        const index_t within = first - left * rows;
+        number = within / across * columns + left + within % across;
+        if (across - within % across < run) run = across - within % across;
+      }
+      grid.for_each(number, number + run, body);
+    }
+  }
+
+  /// In tiles.
+  index_t columns;
+  index_t width;
+};
+
+}  // namespace detail
+
+/// Calls `body(tile)` once for each tile of `grid`, in any order. With a grain, an alignment or the
+/// fixed schedule, it is a parallel_for over the tiles' numbers. Throws as parallel_for.
 template <std::size_t N, class Body>
 void parallel_for_tiles(const tile_grid<N>& grid, const options& opts, Body&& body) {
   if constexpr (std::is_invocable_v<Body&, const tile<N>&>) {
-    parlane::parallel_for(0, grid.size(), opts,
-                          [&](index_t first, index_t last) { grid.for_each(first, last, body); });
+    const detail::tile_strips strips(grid, detail::options_access::values(opts));
+    parlane::parallel_for(0, grid.size(), opts, [&](index_t first, index_t last) {
+      strips.for_each(grid, first, last, body);
+    });
   } else {
     static_assert(N == 0, "parlane: the body must be callable as body(tile)");
   }

@@ -94,6 +94,11 @@ range random_range(random_source& random, int bits) {
   return {begin, begin + n};
 }
 
+parlane::options random_grain(random_source& random) {
+  return random.between(0, 2) == 0 ? parlane::options()
+                                   : parlane::options().grain(random.magnitude(8));
+}
+
 std::uint64_t bits_of(double value) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &value, sizeof bits);

@@ -62,6 +62,9 @@ void for_each_seed(int cases, function_ref<void(random_source&, int)> check);
 /// A range of at most 2^bits items: near zero, at either end of index_t, or anywhere.
 range random_range(random_source& random, int bits);
 
+/// Options with a grain below 256, or with none.
+parlane::options random_grain(random_source& random);
+
 std::uint64_t bits_of(double value);
 
 }  // namespace parlane_test

@@ -7,29 +7,13 @@
 
 #include <new>
 #include <parlane/detail/phases.hpp>
+#include <parlane/detail/storage.hpp>
 #include <type_traits>
 #include <utility>
 
 namespace parlane {
 inline namespace v1 {
 namespace detail {
-
-/// Calls `action` at the end of a scope, unless it is dismissed first.
-template <class Action>
-class unless_dismissed {
- public:
-  explicit unless_dismissed(Action action) noexcept : action_(action) {}
-  unless_dismissed(const unless_dismissed&) = delete;
-  unless_dismissed& operator=(const unless_dismissed&) = delete;
-  ~unless_dismissed() {
-    if (armed_) action_();
-  }
-  void dismiss() noexcept { armed_ = false; }
-
- private:
-  Action action_;
-  bool armed_ = true;
-};
 
 /// Two sorted runs on one side, and where on the other side their merge starts.
 struct runs {
@@ -210,29 +194,6 @@ struct merge_sort {
       merge<Out>({begin, middle, middle, end, begin});
       bring_back.dismiss();
     }
-  }
-
-  /// Where the left run is cut when the first `taken` items of a merge are set apart.
-  template <bool Out>
-  [[nodiscard]] index_t cut(const runs& at, index_t taken) const {
-    index_t low = taken - lesser(taken, at.right_end - at.right);
-    index_t high = lesser(taken, at.left_end - at.left);
-    while (low < high) {
-      const index_t middle = low + (high - low) / 2;
-      if (before<Out>(at.right + taken - middle - 1, at.left + middle)) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    return at.left + low;
-  }
-
-  [[nodiscard]] bool is_sorted(index_t begin, index_t end) const {
-    for (index_t i = begin + 1; i < end; ++i) {
-      if (before<true>(i, i - 1)) return false;
-    }
-    return true;
   }
 
   indexed<Iterator> range;

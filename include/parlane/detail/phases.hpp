@@ -1,7 +1,9 @@
 // For algorithms that are several loops in a row.
 #pragma once
 
+#include <cstdint>
 #include <parlane/parallel_for.hpp>
+#include <parlane/stop.hpp>
 #include <type_traits>
 
 namespace parlane {
@@ -49,6 +51,39 @@ template <class T>
 using unless_options = std::enable_if_t<!std::is_same_v<std::decay_t<T>, options>>;
 
 constexpr index_t lesser(index_t a, index_t b) noexcept { return a < b ? a : b; }
+constexpr index_t larger(index_t a, index_t b) noexcept { return a < b ? b : a; }
+
+/// The bits that it takes to write `value`.
+constexpr int width_of(std::uint64_t value) noexcept {
+  return value == 0 ? 0 : 64 - __builtin_clzll(value);
+}
+
+/// A number below `limit` that looks random, and follows from `seed`.
+constexpr index_t scatter_below(index_t seed, index_t limit) noexcept {
+  auto bits = static_cast<std::uint64_t>(seed + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93 >> 32;
+  return static_cast<index_t>(bits * static_cast<std::uint64_t>(lesser(limit, INT32_MAX)) >> 32);
+}
+
+/// The loops of one algorithm, which has been given a grain and a name.
+struct phases {
+  /// Calls `step(number, begin, end)` for each `length`-long block of [first, last). The loop is
+  /// over items, so that what core remembers of its cost goes by their number.
+  template <class Step>
+  void each_block(index_t first, index_t last, index_t length, Step step) const {
+    const auto body = [&](index_t begin, index_t end) {
+      for (index_t number = (begin + length - 1) / length; number * length < end; ++number) {
+        check_stop();
+        step(number, first + number * length, lesser(first + (number + 1) * length, last));
+      }
+    };
+    detail::for_range(0, last - first, larger(length, grain), &opts, body);
+  }
+
+  loop_options opts;
+  /// No more items than this are worth sharing.
+  index_t grain;
+};
 
 }  // namespace detail
 }  // namespace v1

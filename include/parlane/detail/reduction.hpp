@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <new>
 #include <parlane/detail/inline_loop.hpp>
+#include <parlane/detail/storage.hpp>
+#include <parlane/stop.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -27,9 +29,6 @@ struct reduce_ops {
 PARLANE_API void run_reduce(index_t begin, index_t end, index_t grain, const reduce_ops& ops,
                             void* self, void* result, const loop_options* opts);
 
-/// Throws parlane::cancelled if the loop that this thread is in has been asked to stop.
-PARLANE_API void check_stop();
-
 /// The largest power of two below `leaves`, which is at least 2.
 constexpr std::uint64_t left_leaves(std::uint64_t leaves) noexcept {
   return std::uint64_t{1} << (63 - __builtin_clzll(leaves - 1));
@@ -37,13 +36,23 @@ constexpr std::uint64_t left_leaves(std::uint64_t leaves) noexcept {
 
 // Inlined copies of one expression can round differently, since the compiler may fuse a multiply
 // and an add in one copy only. So every path goes through these two functions.
+
+/// Constructs the partial of each leaf of [begin, end), from `out` on.
 template <class T, class Fold>
-PARLANE_DETAIL_ONE_INSTANCE T fold_leaf(Fold& fold, index_t begin, index_t end, const T& identity) {
-  if constexpr (std::is_invocable_v<Fold&, index_t, index_t, const T&>) {
-    return static_cast<T>(fold(begin, end, identity));
-  } else {
-    return static_cast<T>(fold(begin, end, T(identity)));
-  }
+PARLANE_DETAIL_ONE_INSTANCE void fold_leaves(Fold& fold, index_t begin, index_t end,
+                                             std::uint64_t leaf, const T& identity, T* out) {
+  do {
+    index_t next = length(begin, end) > leaf ? advance(begin, leaf) : end;
+    // Hides which leaf this is, so that the first or last cannot get a copy that rounds otherwise.
+    asm volatile("" : "+r"(begin), "+r"(next));
+    void* const place = out++;
+    if constexpr (std::is_invocable_v<Fold&, index_t, index_t, const T&>) {
+      ::new (place) T(static_cast<T>(fold(begin, next, identity)));
+    } else {
+      ::new (place) T(static_cast<T>(fold(begin, next, T(identity))));
+    }
+    begin = next;
+  } while (begin != end);
 }
 
 template <class T, class Combine>
@@ -57,29 +66,62 @@ struct reduction {
   Fold& fold;
   Combine& combine;
 
-  [[nodiscard]] T tree(index_t begin, index_t end, std::uint64_t leaf, std::uint64_t leaves,
-                       bool stoppable) const {
+  /// The leaves that one call folds. Partials that need no destructor can wait in a row.
+  static constexpr std::uint64_t longest_row =
+      std::is_trivially_destructible_v<T> && sizeof(T) <= 64 ? 32 : 1;
+
+  /// Constructs the value of a subtree at `out`, unless it throws.
+  void tree(index_t begin, index_t end, std::uint64_t leaf, std::uint64_t leaves, bool stoppable,
+            T* out) const {
     if (leaves == 1) {
       if (stoppable) check_stop();
-      return detail::fold_leaf<T>(fold, begin, end, identity);
+      return detail::fold_leaves<T>(fold, begin, end, leaf, identity, out);
+    }
+    if constexpr (longest_row > 1) {
+      if (leaves <= longest_row && !stoppable) return row(begin, end, leaf, leaves, out);
     }
     const std::uint64_t split = left_leaves(leaves);
     const index_t middle = detail::advance(begin, split * leaf);
-    T left = tree(begin, middle, leaf, split, stoppable);
-    T right = tree(middle, end, leaf, leaves - split, stoppable);
-    return detail::combine_pair<T>(combine, left, right);
+    room_for<T> room;
+    tree(begin, middle, leaf, split, stoppable, out);
+    unless_dismissed failed([out] { destroy(out); });
+    tree(middle, end, leaf, leaves - split, stoppable, room.get());
+    const destroyer<T> right{at(room.get())};
+    join(at(out), right.value);
+    failed.dismiss();
+  }
+
+  /// Joining neighbours level by level builds the same tree.
+  [[gnu::noinline]] void row(index_t begin, index_t end, std::uint64_t leaf, std::uint64_t leaves,
+                             T* out) const {
+    room_for<T[longest_row]> room;
+    T* const partials = *room.get();
+    detail::fold_leaves<T>(fold, begin, end, leaf, identity, partials);
+    for (std::uint64_t gap = 1; gap < leaves; gap *= 2) {
+      for (std::uint64_t left = 0; left + gap < leaves; left += 2 * gap) {
+        join(at(partials + left), at(partials + left + gap));
+      }
+    }
+    ::new (static_cast<void*>(out)) T(std::move(at(partials)));
+  }
+
+  void join(T& left, T& right) const {
+    room_for<T> room;
+    const destroyer<T> both{*::new (static_cast<void*>(room.get()))
+                                T(detail::combine_pair<T>(combine, left, right))};
+    left = std::move(both.value);
   }
 
   static void subtree(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
                       void* out) {
     const std::uint64_t leaves = (length(begin, end) - 1) / leaf + 1;
-    ::new (out) T(static_cast<reduction*>(self)->tree(begin, end, leaf, leaves, stoppable));
+    static_cast<reduction*>(self)->tree(begin, end, leaf, leaves, stoppable, static_cast<T*>(out));
   }
 
   static T& at(void* partial) noexcept { return *std::launder(static_cast<T*>(partial)); }
 
   static void merge(void* self, void* left, void* right) {
-    at(left) = detail::combine_pair<T>(static_cast<reduction*>(self)->combine, at(left), at(right));
+    static_cast<reduction*>(self)->join(at(left), at(right));
   }
 
   static void destroy(void* partial) noexcept { at(partial).~T(); }
@@ -87,13 +129,27 @@ struct reduction {
   static constexpr reduce_ops ops{sizeof(T), alignof(T), &subtree, &merge, &destroy};
 
   T run(index_t begin, index_t end, index_t grain, const loop_options* opts) {
-    alignas(T) unsigned char storage[sizeof(T)];
-    run_reduce(begin, end, grain, ops, this, storage, opts);
-    const struct owner {
-      void* value;
-      ~owner() { destroy(value); }
-    } result{storage};
-    return std::move(at(result.value));
+    room_for<T> room;
+    run_reduce(begin, end, grain, ops, this, room.get(), opts);
+    const destroyer<T> result{at(room.get())};
+    return std::move(result.value);
+  }
+
+  /// The value of a subtree.
+  [[nodiscard]] T value_of(index_t begin, index_t end, std::uint64_t leaf, bool stoppable) {
+    room_for<T> room;
+    subtree(this, begin, end, leaf, stoppable, room.get());
+    const destroyer<T> result{at(room.get())};
+    return std::move(result.value);
+  }
+
+  /// For one leaf. It allocates nothing, whatever the size of a partial.
+  [[nodiscard]] T run_inline(index_t begin, index_t end) const {
+    const inline_scope scope;
+    room_for<T, false> room;
+    detail::fold_leaves<T>(fold, begin, end, UINT64_MAX, identity, room.get());
+    const destroyer<T> result{at(room.get())};
+    return std::move(result.value);
   }
 };
 
@@ -138,11 +194,9 @@ T reduce_range(index_t begin, index_t end, index_t grain, const loop_options* op
                Fold& fold, Combine& combine) {
   if constexpr (check_reduction<T, Fold, Combine>()) {
     if (begin < end) {
-      if (!runs_inline(begin, end, grain, opts)) {
-        return reduction<T, Fold, Combine>{identity, fold, combine}.run(begin, end, grain, opts);
-      }
-      const inline_scope scope;
-      return detail::fold_leaf<T>(fold, begin, end, identity);
+      reduction<T, Fold, Combine> whole{identity, fold, combine};
+      return runs_inline(begin, end, grain, opts) ? whole.run_inline(begin, end)
+                                                  : whole.run(begin, end, grain, opts);
     }
   }
   return std::move(identity);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <parlane/detail/phases.hpp>
 #include <type_traits>
 #include <utility>
@@ -19,7 +20,18 @@ struct scan_steps {
   chunk_fn offset;
 };
 
-/// Scans `items > 0` items. Sets `leaf` to the length of a leaf before the first step.
+/// What a scan's bits allow its leaves to be.
+enum leaf_rule : index_t {
+  /// A sum of floating-point numbers, whose `op` is never heavy.
+  one_grain = 0,
+  /// Longer than a tiny grain, by a rule that follows from the number of items alone.
+  not_tiny = 1,
+  /// Integers, for which every order gives the same.
+  any_length = 2,
+};
+
+/// Scans `items > 0` items. `leaf` holds a leaf_rule, and is set to the length of a leaf before the
+/// first step.
 PARLANE_API void run_scan(index_t items, const scan_steps& steps, void* self, index_t& leaf,
                           const loop_options& opts);
 
@@ -123,7 +135,13 @@ Out scan_range(In first, In last, Out out, const options& opts, item_of<Out>* in
   } else {
     const auto items = static_cast<index_t>(last - first);
     if (items <= 0) return out;
-    scanner<Exclusive, In, Out, Op>{{first}, {out}, op, initial, items, 0}.run(
+    using plain_op = std::remove_const_t<Op>;
+    constexpr bool adds = std::is_same_v<plain_op, add> || std::is_same_v<plain_op, std::plus<>> ||
+                          std::is_same_v<plain_op, std::plus<T>>;
+    constexpr leaf_rule rule = std::is_integral_v<T>                 ? any_length
+                               : std::is_floating_point_v<T> && adds ? one_grain
+                                                                     : not_tiny;
+    scanner<Exclusive, In, Out, Op>{{first}, {out}, op, initial, items, rule}.run(
         options_access::values(opts));
     return out + static_cast<typename indexed<Out>::offset>(items);
   }

@@ -1,216 +1,45 @@
-// The parallel steps of the sort. Lanes sort blocks, and then each pass merges neighbouring runs.
-// A pass is shared out by the blocks of its output, so the last merge is as parallel as the first.
+// What both sorts begin with, and the choice of a method for the stable one.
 #pragma once
 
-#include <cstddef>
-#include <parlane/detail/merge_sort.hpp>
-#include <parlane/detail/reduction.hpp>
+#include <parlane/detail/permutation.hpp>
+#include <parlane/detail/radix_sort.hpp>
+#include <parlane/detail/sample_sort.hpp>
+#include <parlane/settings.hpp>
 
 namespace parlane {
 inline namespace v1 {
 namespace detail {
 
-/// The length of the blocks that the count now in force makes of `items`.
-PARLANE_API index_t sort_block_length(index_t items, index_t grain) noexcept;
+inline constexpr index_t default_sort_grain = 256;
 
-/// Uninitialised memory. Throws std::bad_alloc, also if the size overflows.
-PARLANE_API void* allocate_array(index_t items, std::size_t size, std::size_t align);
-PARLANE_API void free_array(void* memory, std::size_t align) noexcept;
-
-template <class T>
-class raw_array {
- public:
-  explicit raw_array(index_t items)
-      : items_(items == 0 ? nullptr
-                          : static_cast<T*>(allocate_array(items, sizeof(T), alignof(T)))) {}
-  raw_array(const raw_array&) = delete;
-  raw_array& operator=(const raw_array&) = delete;
-  ~raw_array() { free_array(items_, alignof(T)); }
-
-  [[nodiscard]] T* get() const noexcept { return items_; }
-  T& operator[](index_t i) const noexcept { return items_[i]; }
-
- private:
-  T* items_;
-};
-
-template <class Iterator, class Compare>
-class block_sort {
- public:
-  block_sort(Iterator first, index_t items, Compare& compare, const loop_options& opts)
-      : serial_{{first}, nullptr, compare},
-        items_(items),
-        length_(sort_block_length(items, opts.grain)),
-        count_((items - 1) / length_ + 1),
-        blocks_(count_ == 1 ? 0 : count_),
-        phase_(phase_of(opts)) {}
-
-  void run() {
-    if (items_ <= few) return serial_.insertion_sort(0, items_);
-    if (is_sorted()) return;
-    const raw_array<item_of<Iterator>> buffer(items_);
-    serial_.buffer = buffer.get();
-    if (count_ == 1) return serial_.template sort<false>(0, items_);
-
-    // Each pass changes sides, and the last must end in the range.
-    bool in_buffer = false;
-    for (index_t width = 1; width < count_; width *= 2) in_buffer = !in_buffer;
-    in_buffer ? sort_blocks<true>() : sort_blocks<false>();
-    for (index_t width = 1; width < count_; width *= 2, in_buffer = !in_buffer) {
-      in_buffer ? merge_runs<false>(width) : merge_runs<true>(width);
-    }
-  }
-
- private:
-  static constexpr index_t few = 12;
-
-  struct block {
-    /// Where this block's part of the left run starts.
-    index_t cut;
-    /// What the current phase has to tell about the block.
-    bool marked;
-  };
-
-  [[nodiscard]] index_t start(index_t number) const noexcept {
-    return number < count_ ? number * length_ : items_;
-  }
-
-  void clear_marks() const noexcept {
-    for (index_t i = 0; i < count_; ++i) blocks_[i].marked = false;
-  }
-
-  /// The loop is over items, so that what core remembers of its cost goes by their number.
-  template <class Step>
-  void each_block(Step step) const {
-    const auto body = [&](index_t begin, index_t end) {
-      for (index_t i = begin / length_; start(i) < end; ++i) {
-        check_stop();
-        step(i);
-      }
-    };
-    detail::for_range(0, items_, length_, &phase_, body);
-  }
-
-  [[nodiscard]] bool is_sorted() const {
-    if (count_ == 1) return serial_.is_sorted(0, items_);
-    if (!serial_.is_sorted(0, few)) return false;
-    each_block([&](index_t i) {
-      blocks_[i].marked = serial_.is_sorted(start(i), lesser(start(i + 1) + 1, items_));
-    });
-    for (index_t i = 0; i < count_; ++i) {
-      if (!blocks_[i].marked) return false;
+/// Whether `is_wrong(i)` is false for all of [begin, end). It looks at a few before it shares them.
+template <class Wrong>
+bool none_is(const phases& loops, index_t begin, index_t end, Wrong is_wrong) {
+  const auto search = [&](index_t first, index_t last) {
+    // Without an exit in between, so that it can be vectorised.
+    for (index_t run = 4; first < last; first += run, run = lesser(2 * run, 256)) {
+      unsigned found = 0;
+      for (index_t i = first; i < lesser(first + run, last); ++i) found |= is_wrong(i) ? 1U : 0U;
+      if (found != 0) return false;
     }
     return true;
-  }
-
-  /// If it throws, all items are in the range.
-  template <bool Out>
-  void sort_blocks() const {
-    clear_marks();
-    unless_dismissed bring_back([&] {
-      for (index_t i = 0; Out && i < count_; ++i) {
-        if (blocks_[i].marked) serial_.template move_all<false>(start(i), start(i + 1), start(i));
-      }
-    });
-    each_block([&](index_t i) {
-      serial_.template sort<Out>(start(i), start(i + 1));
-      blocks_[i].marked = true;
-    });
-    bring_back.dismiss();
-  }
-
-  /// The two runs of `width` blocks whose merge covers a block.
-  [[nodiscard]] runs pair_around(index_t number, index_t width) const noexcept {
-    const index_t first = number & -(2 * width);
-    const index_t middle = start(first + width);
-    return {start(first), middle, middle, start(first + 2 * width), start(first)};
-  }
-
-  /// The parts of those runs that end up in the block.
-  [[nodiscard]] runs parts_of(index_t number, index_t width) const noexcept {
-    const runs pair = pair_around(number, width);
-    const index_t left = blocks_[number].cut;
-    const index_t left_end =
-        start(number + 1) == pair.right_end ? pair.left_end : blocks_[number + 1].cut;
-    return {left, left_end, pair.right + (start(number) - left),
-            pair.right + (start(number + 1) - left_end), start(number)};
-  }
-
-  /// All cuts are found before anything moves, since a search looks at other blocks' items.
-  template <bool Out>
-  void find_cuts(index_t width) const {
-    const auto search = [&](index_t first, index_t last) {
-      for (index_t i = first; i < last; ++i) {
-        const runs pair = pair_around(i, width);
-        blocks_[i].cut = serial_.template cut<Out>(pair, start(i) - pair.left);
-      }
-    };
-    detail::for_range(0, count_, 16, &phase_, search);
-
-    // A comparison that is no ordering, as of NaNs, can give cuts that cross.
-    for (index_t i = 1; i < count_; ++i) {
-      if ((i & (2 * width - 1)) == 0) continue;
-      const index_t previous = blocks_[i - 1].cut;
-      blocks_[i].cut =
-          blocks_[i].cut < previous ? previous : lesser(blocks_[i].cut, previous + length_);
-    }
-  }
-
-  /// If it throws, all items are in the range.
-  template <bool Out>
-  void merge_runs(index_t width) const {
-    bool in_buffer = !Out;
-    unless_dismissed bring_back([&] {
-      if (in_buffer) serial_.template move_all<false>(0, items_, 0);
-    });
-    find_cuts<Out>(width);
-
-    clear_marks();
-    unless_dismissed move_the_rest([&] {
-      for (index_t i = 0; i < count_; ++i) {
-        if (!blocks_[i].marked) serial_.template append<Out>(parts_of(i, width));
-      }
-    });
-    in_buffer = Out;
-    each_block([&](index_t i) {
-      blocks_[i].marked = true;
-      serial_.template merge<Out>(parts_of(i, width));
-    });
-    move_the_rest.dismiss();
-    bring_back.dismiss();
-  }
-
-  merge_sort<Iterator, Compare> serial_;
-  index_t items_;
-  index_t length_;
-  index_t count_;
-  raw_array<block> blocks_;
-  loop_options phase_;
-};
-
-/// For items whose moves may throw, and so could not be put back after a failed comparison, and
-/// for those that are dear to move. Sorts their positions, and then moves each item once.
-template <class Iterator, class Compare>
-void sort_by_position(Iterator first, index_t items, Compare& compare, const loop_options& opts) {
-  const indexed<Iterator> range{first};
-  const raw_array<index_t> order(items);
-  for (index_t i = 0; i < items; ++i) order[i] = i;
-  const auto by_item = [range, &compare](index_t a, index_t b) {
-    return static_cast<bool>(compare(range[a], range[b]));
   };
-  block_sort<index_t*, decltype(by_item)>(order.get(), items, by_item, opts).run();
-
-  for (index_t start = 0; start < items; ++start) {
-    if (order[start] == start) continue;
-    item_of<Iterator> held(std::move(range[start]));
-    index_t hole = start;
-    while (order[hole] != start) {
-      range[hole] = std::move(range[order[hole]]);
-      hole = std::exchange(order[hole], hole);
+  const index_t start = lesser(begin + 256, end);
+  if (!search(begin, start)) return false;
+  bool is_right = true;
+  loops.each_block(start, end, longest_sort_block, [&](index_t, index_t first, index_t last) {
+    if (__atomic_load_n(&is_right, __ATOMIC_RELAXED) && !search(first, last)) {
+      __atomic_store_n(&is_right, false, __ATOMIC_RELAXED);
     }
-    range[hole] = std::move(held);
-    order[hole] = hole;
-  }
+  });
+  return is_right;
+}
+
+template <class T>
+void swap_items(T& a, T& b) {
+  T held(std::move(a));
+  a = std::move(b);
+  b = std::move(held);
 }
 
 template <class T>
@@ -218,27 +47,87 @@ inline constexpr bool moves_cheaply =
     std::is_nothrow_move_constructible_v<T>&& std::is_nothrow_move_assignable_v<T> &&
     sizeof(T) <= 256;
 
-struct ascending {
-  template <class T>
-  bool operator()(const T& a, const T& b) const {
-    return static_cast<bool>(a < b);
+/// Returns true if the items rise, or if they fall and it has turned them round.
+template <bool Stable, class Iterator, class Compare>
+bool settle_if_monotonic(indexed<Iterator> range, index_t items, Compare& compare,
+                         const phases& loops) {
+  const auto falls = [range, &compare](index_t i) { return compare(range[i], range[i - 1]); };
+  if (detail::none_is(loops, 1, items, falls)) return true;
+  if constexpr (moves_cheaply<item_of<Iterator>>) {
+    const auto cannot_turn = [&, range](index_t i) {
+      return Stable ? !static_cast<bool>(falls(i))
+                    : static_cast<bool>(compare(range[i - 1], range[i]));
+    };
+    if (!detail::none_is(loops, 1, items, cannot_turn)) return false;
+    loops.each_block(0, items / 2, longest_sort_block, [=](index_t, index_t first, index_t last) {
+      for (index_t i = first; i < last; ++i) detail::swap_items(range[i], range[items - 1 - i]);
+    });
+    return true;
   }
-};
+  return false;
+}
 
 template <class Iterator, class Compare>
-void sort_range(Iterator first, Iterator last, const loop_options& opts, Compare& compare) {
+void sort_stably(indexed<Iterator> range, index_t items, Compare& compare, const phases& loops);
+
+/// For items whose moves may throw, and so could not be put back after a failed comparison, and
+/// for those that are dear to move. Sorts their positions, and then moves the items.
+template <class Iterator, class Compare>
+void sort_by_position(indexed<Iterator> range, index_t items, Compare& compare,
+                      const phases& loops) {
+  const raw_array<index_t> order(items);
+  loops.each_block(0, items, longest_sort_block, [&](index_t, index_t first, index_t last) {
+    for (index_t i = first; i < last; ++i) order[i] = i;
+  });
+  const auto by_item = [range, &compare](index_t a, index_t b) {
+    return static_cast<bool>(compare(range[a], range[b]));
+  };
+  detail::sort_stably(indexed<index_t*>{order.get()}, items, by_item, loops);
+  permutation<Iterator>{range, loops, items, order.get(), nullptr}.run();
+}
+
+template <class Iterator, class Compare>
+void sort_stably(indexed<Iterator> range, index_t items, Compare& compare, const phases& loops) {
   using T = item_of<Iterator>;
+  if constexpr (!moves_cheaply<T>) {
+    detail::sort_by_position(range, items, compare, loops);
+  } else if (items <= 12) {
+    merge_sort<Iterator, Compare>{range, nullptr, compare}.insertion_sort(0, items);
+  } else {
+    const raw_array<T> buffer(items);
+    const merge_sort<Iterator, Compare> serial{range, buffer.get(), compare};
+    const index_t lanes = items <= loops.grain ? 1 : get_num_threads();
+    const index_t share = lanes == 1 ? items : larger(items / (4 * lanes), loops.grain);
+    const index_t block_length = lesser(share, longest_sort_block);
+    if constexpr (is_key_order<Compare>) {
+      const index_t longest_alone = lesser(larger(share, 4096), cached_keys<T>);
+      radix_sort<Iterator, Compare>{serial, loops, block_length, longest_alone}.sort(0, items);
+    } else {
+      sample_sort<Iterator, Compare>{serial, loops, block_length}.sort(0, items);
+    }
+  }
+}
+
+/// Checks the arguments of a sort, and calls `sort(range, items, compare, loops)` if there is work.
+template <bool Stable, class Iterator, class Compare, class Sort>
+void sort_range(Iterator first, Iterator last, const loop_options& opts, Compare& compare,
+                Sort sort) {
+  using T = item_of<Iterator>;
+  using order = std::remove_const_t<Compare>;
   if constexpr (!has_writable_items<Iterator> || !std::is_move_constructible_v<T> ||
                 !std::is_move_assignable_v<T>) {
     static_assert(sizeof(T*) == 0, "parlane: a sort needs real, writable items that can be moved");
   } else if constexpr (!std::is_invocable_v<Compare&, T&, T&>) {
     static_assert(sizeof(T*) == 0, "parlane: compare must be callable as compare(a, b)");
+  } else if constexpr (has_keys<T, order>) {
+    key_order<T, is_order<T, order, std::greater>> by_key;
+    detail::sort_range<Stable>(first, last, opts, by_key, sort);
   } else if (const auto items = static_cast<index_t>(last - first); items > 1) {
     detail::as_one_loop(opts, [&] {
-      if constexpr (moves_cheaply<T>) {
-        block_sort<Iterator, Compare>(first, items, compare, opts).run();
-      } else {
-        detail::sort_by_position(first, items, compare, opts);
+      const phases loops{phase_of(opts), opts.grain == no_grain ? default_sort_grain : opts.grain};
+      const indexed<Iterator> range{first};
+      if (!detail::settle_if_monotonic<Stable>(range, items, compare, loops)) {
+        sort(range, items, compare, loops);
       }
     });
   }

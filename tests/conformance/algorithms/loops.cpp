@@ -63,6 +63,20 @@ TEST(tiles, a_bad_grid_is_refused) {
 int plain_function_calls = 0;
 void plain_function() { ++plain_function_calls; }
 
+TEST(tiles, of_a_wide_grid_are_each_visited_once_strip_by_strip) {
+  for_each_count([](int count) {
+    std::vector<int> visits(std::size_t{2} * 5 * 27);
+    std::vector<index_t> order;
+    parallel_for_tiles({2, 9, 2650}, {1, 2, 100}, [&](const tile<3>& box) {
+      const index_t number = (box.begin[0] * 5 + box.begin[1] / 2) * 27 + box.begin[2] / 100;
+      ++visits[number];
+      if (count == 1) order.push_back(number);
+    });
+    EXPECT_EQ(visits, std::vector<int>(visits.size(), 1));
+    EXPECT_FALSE(count == 1 && std::is_sorted(order.begin(), order.end()));
+  });
+}
+
 TEST(invoke, calls_each_function_once_without_copying_it) {
   for_each_count([](int) {
     plain_function_calls = 0;

@@ -1,4 +1,5 @@
 // The rules of loops, which every algorithm keeps: exceptions, nesting, context, count and stop.
+#include <array>
 #include <numeric>
 
 #include "support/support.hpp"
@@ -59,6 +60,15 @@ void sort(const options& opts, action hook) {
   EXPECT_EQ(values, counting_up());
 }
 
+/// Its items are large, so that it partitions them.
+void unstable_sort(const options& opts, action hook) {
+  std::vector<std::array<int, 64>> values(items + 100);
+  for (int i = 0; i < items + 100; ++i) values[i][0] = i * 377 % (items + 100);
+  parallel_unstable_sort(values.data(), values.data() + values.size(), opts.grain(10),
+                         [&](const auto& a, const auto& b) { return hook(), a[0] < b[0]; });
+  for (int i = 0; i < items + 100; ++i) ASSERT_EQ(values[i][0], i);
+}
+
 void accumulate(const options& opts, action hook) {
   const auto fill = [&](index_t& sum, index_t b, index_t e) {
     for (; b < e; ++b, ++sum) hook();
@@ -78,9 +88,13 @@ void invoke(const options& opts, action hook) {
 }
 
 void for_each_algorithm(function_ref<void(algorithm, int)> check, int least_count = 1) {
-  const std::pair<const char*, algorithm> all[] = {
-      {"tiles", tiles}, {"inclusive scan", inclusive_scan}, {"exclusive scan", exclusive_scan},
-      {"sort", sort},   {"accumulate", accumulate},         {"invoke", invoke}};
+  const std::pair<const char*, algorithm> all[] = {{"tiles", tiles},
+                                                   {"inclusive scan", inclusive_scan},
+                                                   {"exclusive scan", exclusive_scan},
+                                                   {"sort", sort},
+                                                   {"accumulate", accumulate},
+                                                   {"invoke", invoke},
+                                                   {"unstable sort", unstable_sort}};
   for (const auto& each : all) {
     SCOPED_TRACE(each.first);
     for_each_count([&](int count) { check(each.second, count); }, least_count);
@@ -185,7 +199,7 @@ TEST(algorithm_rules, a_stop_on_the_way_cancels_also_from_an_enclosing_loop) {
 }
 
 TEST(algorithm_rules, a_poll_is_asked_between_phases) {
-  for (const algorithm run : {inclusive_scan, exclusive_scan, sort}) {
+  for (const algorithm run : {inclusive_scan, exclusive_scan, sort, unstable_sort}) {
     std::atomic<bool> started{false};
     bool answered = false;
     const auto poll_once = [&] { return started && !std::exchange(answered, true); };

@@ -93,7 +93,7 @@ class spread_reduction {
     const auto evaluate = [&](std::uint64_t first, std::uint64_t width) {
       made.push_back(
           {first, width,
-           whole.tree_.tree(cuts.bound(first), cuts.bound(first + width), leaf, width, stoppable)});
+           whole.tree_.value_of(cuts.bound(first), cuts.bound(first + width), leaf, stoppable)});
     };
     detail::for_each_subtree({cuts.leaf_at(begin), cuts.leaf_at(end)}, evaluate);
     ::new (out) row(std::move(made));

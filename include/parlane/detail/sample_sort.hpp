@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstring>
+#include <parlane/detail/splitters.hpp>
+
+namespace parlane {
+inline namespace v1 {
+namespace detail {
+
+/// A stable sort by any comparison. It cuts a range into buckets by a sample, again and again, and
+/// merges the small ones. Whatever throws, all items are then in the range.
+template <class Iterator, class Compare>
+struct sample_sort {
+  void sort(index_t begin, index_t end, int bad_cuts = 0) const {
+    const index_t items = end - begin;
+    // Only a comparison that is no ordering, or is bent on it, gives many bad cuts.
+    if (items <= larger(lesser(loops.grain, longest_merge), fewest) || bad_cuts == 4) {
+      return serial.template sort<false>(begin, end);
+    }
+    bucket_bounds all;
+    bool is_settled[most_buckets];
+    cut(begin, end, all, is_settled);
+    detail::each_bucket(loops, all, [&](int bucket) {
+      if (is_settled[bucket]) return;
+      const index_t first = all.starts[bucket];
+      const index_t last = all.starts[bucket + 1];
+      sort(first, last, bad_cuts + (last - first > items / 2 ? 1 : 0));
+    });
+  }
+
+  static constexpr index_t longest_merge = 256;
+  static constexpr index_t fewest = 32;
+
+  /// Equal steps down to buckets of about `fewest` items.
+  static int bits_for(index_t items) noexcept {
+    const int bits = width_of(static_cast<std::uint64_t>(items / fewest)) + 1;
+    const int steps = (bits + most_bucket_bits) / (most_bucket_bits + 1);
+    return static_cast<int>(lesser((bits + steps - 1) / steps, most_bucket_bits));
+  }
+
+  /// Not inlined, so that its arrays are off the stack during the recursion.
+  [[gnu::noinline]] void cut(index_t begin, index_t end, bucket_bounds& all,
+                             bool* is_settled) const {
+    splitters<Iterator, Compare> tree(serial.range, serial.compare, begin, end,
+                                      bits_for(end - begin));
+    for (int i = 0; i < tree.buckets(); ++i) is_settled[i] = tree.holds_equals(i);
+    // A block's labels wait in its part of the buffer, until nothing compares any more.
+    const auto labels_at = [&](index_t i) {
+      return reinterpret_cast<unsigned char*>(serial.buffer + i);
+    };
+    loops.each_block(begin, end, block_length, [&](index_t, index_t first, index_t last) {
+      tree.label(first, last, labels_at(first));
+    });
+    const distribution moves(serial, loops, begin, end, block_length, tree.buckets());
+    moves.run(all, [&](index_t first, index_t last, auto use) {
+      unsigned char labels[longest_sort_block];
+      std::memcpy(labels, labels_at(first), static_cast<std::size_t>(last - first));
+      use([&labels, first](index_t i) { return labels[i - first]; });
+    });
+  }
+
+  merge_sort<Iterator, Compare> serial;
+  const phases& loops;
+  index_t block_length;
+};
+
+}  // namespace detail
+}  // namespace v1
+}  // namespace parlane

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <parlane/detail/quicksort.hpp>
+#include <parlane/options.hpp>
+
+namespace parlane {
+inline namespace v1 {
+
+/// Sorts a random-access range in place by `compare(a, b)`. Equal items end in any order, which may
+/// differ with the count. Items need only be movable, and it allocates about 256 KiB for each lane
+/// at work. It throws as parallel_for, and then the range holds all its items in some order, unless
+/// it was a move that threw. The schedule and alignment of `opts` do not apply. Without `compare`
+/// it sorts by `<`.
+template <class Iterator, class Compare = detail::ascending>
+void parallel_unstable_sort(Iterator first, Iterator last, const options& opts,
+                            Compare&& compare = {}) {
+  detail::sort_range<false>(first, last, detail::options_access::values(opts), compare,
+                            [](auto&... all) { detail::quicksort(all...).run(); });
+}
+
+/// The same, with the default options.
+template <class Iterator, class Compare = detail::ascending,
+          class = detail::unless_options<Compare>>
+void parallel_unstable_sort(Iterator first, Iterator last, Compare&& compare = {}) {
+  parlane::parallel_unstable_sort(first, last, options(), compare);
+}
+
+}  // namespace v1
+}  // namespace parlane
