@@ -18,11 +18,11 @@ bench_kernels = static_library('kernels', 'workloads/kernels.cpp',
 
 bench_rows = static_library('rows',
   'harness/machine.cpp', 'harness/main.cpp', 'harness/measure.cpp',
-  'workloads/algorithms.cpp',
-  'workloads/groups.cpp',
-  'workloads/loops.cpp', 'workloads/numeric.cpp', 'workloads/row.cpp',
-  'workloads/simple_loops.cpp', 'workloads/sweeps.cpp', 'workloads/tasks.cpp',
-  dependencies: [bench_headers, benchmark_dep, threads_dep,
+  'workloads/algorithms.cpp', 'workloads/groups.cpp', 'workloads/loops.cpp',
+  'workloads/numeric.cpp', 'workloads/recursion.cpp', 'workloads/row.cpp',
+  'workloads/simple_loops.cpp', 'workloads/sorts.cpp', 'workloads/sums.cpp',
+  'workloads/sweeps.cpp', 'workloads/tasks.cpp',
+  dependencies: [bench_headers, headers_dep, benchmark_dep, threads_dep,
                  cpp.find_library('dl', required: false)],
   link_with: bench_kernels,
   kwargs: bench_kwargs)
@@ -32,24 +32,44 @@ bench_counter = shared_module('count_allocations', 'harness/count_allocations.cp
   override_options: ['b_sanitize=none'],
   kwargs: bench_kwargs)
 
+# Each library inlines the loop of the sums, which has to be vectorised and aligned in all of them.
+# The faster it is, the less it hides of their own costs.
+has_avx2 = (host_machine.cpu_family() == 'x86_64' and not meson.is_cross_build()
+            and cpp.get_define('__AVX2__', args: '-march=native') != '')
+sums_kwargs = bench_kwargs + {
+  'cpp_args': cpp.get_supported_arguments('-falign-loops=32') + (has_avx2 ? ['-mavx2'] : []),
+  'override_options': ['optimization=3', 'b_lto=false'],
+}
+
 # What each program bench-NAME adds to the rows. driver/runtimes.py lists their runtimes.
 bench_runtimes = {'serial': {
-  'sources': ['peers/serial.cpp', 'peers/serial_algorithms.cpp', 'peers/serial_groups.cpp'],
+  'sources': ['peers/serial.cpp', 'peers/serial_algorithms.cpp', 'peers/serial_groups.cpp',
+              'peers/serial_recursion.cpp', 'peers/serial_sorts.cpp'],
+  'link_whole': static_library('serial_sums', 'peers/serial_sums.cpp',
+    dependencies: bench_headers, kwargs: sums_kwargs),
   'dependencies': bench_rows_dep,
 }}
 
-bench_parlane = static_library('parlane_runtime',
-  'parlane_runtime.cpp', 'parlane_algorithms.cpp', 'parlane_groups.cpp',
-  dependencies: [bench_headers, headers_dep],
-  kwargs: bench_kwargs)
+bench_parlane = [
+  static_library('parlane_runtime',
+    'parlane_runtime.cpp', 'parlane_algorithms.cpp', 'parlane_groups.cpp', 'parlane_recursion.cpp',
+    'parlane_scopes.cpp', 'parlane_sorts.cpp',
+    dependencies: [bench_headers, headers_dep], kwargs: bench_kwargs),
+  static_library('parlane_sums', 'parlane_sums.cpp',
+    dependencies: [bench_headers, headers_dep], kwargs: sums_kwargs),
+]
 foreach name, backend : backend_deps
   bench_runtimes += {name: {'link_whole': bench_parlane, 'dependencies': [bench_rows_dep, backend]}}
 endforeach
 
 if 'openmp' in backend_needs
-  bench_openmp = static_library('openmp_runtime', 'peers/openmp.cpp',
-    dependencies: [bench_headers, backend_needs['openmp'].partial_dependency(compile_args: true)],
-    kwargs: bench_kwargs)
+  openmp_headers = [bench_headers, backend_needs['openmp'].partial_dependency(compile_args: true)]
+  bench_openmp = [
+    static_library('openmp_runtime', 'peers/openmp.cpp',
+      dependencies: openmp_headers, kwargs: bench_kwargs),
+    static_library('openmp_sums', 'peers/openmp_sums.cpp',
+      dependencies: openmp_headers, kwargs: sums_kwargs),
+  ]
   with_gcc = cpp.get_id() == 'gcc'
   openmp_libraries = {with_gcc ? 'libgomp' : 'libomp': backend_needs['openmp']}
   # libomp also has the entry points that GCC's code calls, and is as fast through them.
@@ -63,11 +83,24 @@ if 'openmp' in backend_needs
   foreach name, openmp : openmp_libraries
     bench_runtimes += {name: {'link_whole': bench_openmp, 'dependencies': [bench_rows_dep, openmp]}}
   endforeach
+
+  if cpp.has_header('ips4o.hpp')
+    bench_runtimes += {'ips4o': {
+      'sources': 'peers/ips4o.cpp',
+      # It has atomics of 16 bytes.
+      'cpp_args': cpp.get_supported_arguments('-mcx16'),
+      'dependencies': [bench_rows_dep, backend_needs['openmp'],
+                       cpp.find_library('atomic', required: false)],
+    }}
+  endif
 endif
 
 if 'tbb' in backend_needs
   bench_runtimes += {'onetbb': {
-    'sources': ['peers/tbb.cpp', 'peers/tbb_algorithms.cpp', 'peers/tbb_groups.cpp'],
+    'sources': ['peers/tbb.cpp', 'peers/tbb_algorithms.cpp', 'peers/tbb_groups.cpp',
+                'peers/tbb_recursion.cpp', 'peers/tbb_sorts.cpp'],
+    'link_whole': static_library('tbb_sums', 'peers/tbb_sums.cpp',
+      dependencies: [bench_headers, backend_needs['tbb']], kwargs: sums_kwargs),
     'dependencies': [bench_rows_dep, backend_needs['tbb']],
   }}
 endif
@@ -77,6 +110,31 @@ if pthreadpool_dep.found()
   bench_runtimes += {'pthreadpool': {
     'sources': 'peers/pthreadpool.cpp',
     'dependencies': [bench_rows_dep, pthreadpool_dep],
+  }}
+endif
+
+build_rayon = find_program('peers/rayon/build')
+if not meson.is_cross_build() and run_command(build_rayon, '--check', check: false).returncode() == 0
+  rayon_crate = custom_target('rayon_peer',
+    output: 'librayon_peer.a',
+    command: [build_rayon, '@OUTPUT@', '@PRIVATE_DIR@'],
+    depend_files: ['peers/rayon/Cargo.toml', 'peers/rayon/lib.rs', 'peers/rayon/recursion.rs',
+                   'peers/rayon/scopes.rs', 'peers/rayon/sorts.rs'])
+  bench_runtimes += {'rayon': {
+    'sources': 'peers/rayon.cpp',
+    'link_with': rayon_crate,
+    'dependencies': bench_rows_dep,
+  }}
+endif
+
+libhwy = get_option('libhwy')
+if libhwy != ''
+  bench_runtimes += {'vqsort': {
+    'sources': 'peers/vqsort.cpp',
+    'dependencies': [bench_rows_dep, cpp.find_library('hwy_contrib', dirs: libhwy / 'lib'),
+                     cpp.find_library('hwy', dirs: libhwy / 'lib')],
+    'cpp_args': '-isystem' + libhwy / 'include',
+    'build_rpath': libhwy / 'lib',
   }}
 endif
 

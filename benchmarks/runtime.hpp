@@ -10,6 +10,9 @@ namespace bench {
 
 using index_t = std::int64_t;
 
+/// Stands for the form of loop that takes no grain.
+inline constexpr index_t no_grain = 0;
+
 /// A kernel with its type erased. It does not own the kernel.
 template <class R>
 struct erased_kernel {
@@ -50,6 +53,9 @@ struct runtime {
 
   /// Called once, before anything below. The count includes the caller.
   void (*start)(int threads) = nullptr;
+  /// For a library that is fastest when called from its own threads: runs `work` on one of them,
+  /// and waits. All rows are then run from there.
+  void (*enter)(task work) = nullptr;
   /// Covers [0, items). No chunk needs to be shorter than `grain`.
   loop_fn loop = nullptr;
   /// The same many times, with the runtime's templates inlined as they are in a user's code.

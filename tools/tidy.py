@@ -16,9 +16,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# These need headers from conda-forge, MinGW or Relacy, so .ci/full checks them where it has those.
+# These need conda-forge, MinGW, Relacy or an optional peer, so .ci/full checks them where it has
+# those.
 ELSEWHERE = {
     "benchmarks/peers/aten.cpp",
+    "benchmarks/peers/ips4o.cpp",
+    "benchmarks/peers/rayon.cpp",
+    "benchmarks/peers/vqsort.cpp",
     "benchmarks/pipeline/pipeline.cpp",
     "core/model/weak_memory.cpp",
     "docs/examples/adapters/openblas.cpp",

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any, Optional, Sequence
+from typing import Any, Mapping, Sequence
 
 from . import Failure
 from .runtimes import NATIVE, SERIAL, Runtime
@@ -46,11 +46,11 @@ class Build:
         if not (self.folder / "build.ninja").exists():
             raise Failure(f"{self.folder} holds no build; run without --no-build")
 
-    def update(self, runtimes: Sequence[Runtime], libtorch: Optional[str],
+    def update(self, runtimes: Sequence[Runtime], prefixes: Mapping[str, str],
                libraries_only: bool) -> None:
-        """Builds those of the runtimes that this machine has. None keeps the last `libtorch`."""
+        """Builds those of the runtimes that this machine has. A prefix not given is kept."""
         require_packages(BUILD_PACKAGES)
-        self._configure(runtimes, libtorch)
+        self._configure(runtimes, prefixes)
         found = [runtime for runtime in [NATIVE, *runtimes] if self.configured(runtime)]
         if libraries_only:
             folders = {self.library(runtime).parent for runtime in found}
@@ -62,14 +62,13 @@ class Build:
         targets = sorted({str(file.relative_to(self.folder)) for file in files})
         self._call(["ninja", "-C", str(self.folder), *targets], quiet=False)
 
-    def _configure(self, runtimes: Sequence[Runtime], libtorch: Optional[str]) -> None:
+    def _configure(self, runtimes: Sequence[Runtime], prefixes: Mapping[str, str]) -> None:
         command = ["meson", "setup", str(self.folder), str(SOURCE), "-Dbenchmarks=enabled"]
-        if libtorch is not None:
-            command.append(f"-Dlibtorch={libtorch}")
+        command += [f"-D{name}={prefix}" for name, prefix in prefixes.items()]
         if not (self.folder / "build.ninja").exists():
             command.append("-Dtests=disabled")
-        elif libtorch not in (None, self._option("libtorch")) or not all(
-                self.configured(runtime) for runtime in runtimes if runtime.name != "aten"):
+        elif any(prefix != self._option(name) for name, prefix in prefixes.items()) or not all(
+                self.configured(runtime) for runtime in runtimes if not runtime.prefix_option):
             # A missing peer may have been installed since.
             command.append("--reconfigure")
         else:
@@ -87,8 +86,9 @@ class Build:
             raise Failure(f"{command[0]} failed\n{done.stdout or ''}".rstrip())
 
     def _option(self, name: str) -> Any:
-        return next(option["value"] for option in self._introspect("buildoptions")
-                    if option["name"] == name)
+        """None if the folder was configured before there was such an option."""
+        return next((option["value"] for option in self._introspect("buildoptions")
+                     if option["name"] == name), None)
 
     def _introspect(self, what: str) -> Any:
         return json.loads((self.folder / "meson-info" / f"intro-{what}.json").read_bytes())

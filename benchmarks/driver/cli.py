@@ -24,7 +24,7 @@ def _prepare_build(options: Namespace, runtimes: Sequence[Runtime]) -> Build:
     if options.no_build:
         build.require()
     else:
-        build.update(runtimes, options.libtorch, libraries_only=bool(options.command))
+        build.update(runtimes, options.prefixes, libraries_only=bool(options.command))
     return build
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Callable, Sequence
 
 from .build import SOURCE
+from .runtimes import RUNTIMES
 
 _QUICK_ROWS = ["loops", "load", "launch_*", "kernels"]
 _QUICK_RUNTIMES = ["backends", "libgomp-static", "onetbb-auto"]
@@ -47,10 +48,12 @@ def _output_file(text: str) -> Path:
     return path
 
 
-def _libtorch(text: str) -> str:
-    if text and not (Path(text) / "include/ATen/Parallel.h").is_file():
-        raise argparse.ArgumentTypeError(f"{text!r} has no include/ATen/Parallel.h")
-    return text and str(Path(text).resolve())
+def _prefix_with(header: str) -> Callable[[str], str]:
+    def convert(text: str) -> str:
+        if text and not (Path(text) / "include" / header).is_file():
+            raise argparse.ArgumentTypeError(f"{text!r} has no include/{header}")
+        return text and str(Path(text).resolve())
+    return convert
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -88,14 +91,16 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("building").add_argument
     add("--build-dir", type=Path, default=SOURCE / "build/benchmarks", metavar="FOLDER",
         help="default: build/benchmarks")
-    add("--libtorch", type=_libtorch, metavar="PREFIX",
+    add("--libtorch", type=_prefix_with("ATen/Parallel.h"), metavar="PREFIX",
         help="compare with this CPU libtorch's ATen; the build folder remembers it")
+    add("--libhwy", type=_prefix_with("hwy/contrib/sort/vqsort.h"), metavar="PREFIX",
+        help="compare with this Highway's vqsort; the build folder remembers it")
     add("--no-build", action="store_true", help="install and build nothing")
     return parser
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
-    """The options, with the user's program in `command`."""
+    """The options, with the user's program in `command` and the peers' folders in `prefixes`."""
     parser = _parser()
     split = arguments.index("--") if "--" in arguments else len(arguments)
     options = parser.parse_args(arguments[:split])
@@ -115,13 +120,15 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         refuse("--load", ["load", "targets", "html", "no_build"])
     elif options.diff:
         refuse("--diff", ["diff"])
-    if options.no_build and options.libtorch is not None:
-        parser.error("--libtorch does not go with --no-build")
+    options.prefixes = {name: vars(options)[name] for runtime in RUNTIMES
+                        if (name := runtime.prefix_option) and vars(options)[name] is not None}
+    if options.no_build and options.prefixes:
+        parser.error(f"--{next(iter(options.prefixes))} does not go with --no-build")
 
     if options.runtimes is None:
         options.runtimes = list(_QUICK_RUNTIMES) if options.quick else ["*"]
-        if options.libtorch:
-            options.runtimes.append("aten")
+        options.runtimes += [runtime.name for runtime in RUNTIMES
+                             if options.prefixes.get(runtime.prefix_option)]
     options.rounds = options.rounds or (5 if options.quick else 7)
     options.rows = options.rows or (_QUICK_ROWS if options.quick else ["*"])
     return options

@@ -18,6 +18,8 @@ class Runtime:
     # What the user can do if it was not built.
     remedy: str = ""
     variant: str = ""
+    # The option, of compare and of Meson, that says where its library is installed.
+    prefix_option: str = ""
 
     @property
     def library(self) -> str:
@@ -39,7 +41,11 @@ RUNTIMES = [
     Runtime("onetbb-auto", "peer", "onetbb", "install libtbb-dev", "auto"),
     Runtime("onetbb-static", "peer", "onetbb", "install libtbb-dev", "static"),
     Runtime("pthreadpool", "peer", "pthreadpool", "install libpthreadpool-dev"),
-    Runtime("aten", "peer", "aten", "pass --libtorch PREFIX"),
+    Runtime("aten", "peer", "aten", "pass --libtorch PREFIX", prefix_option="libtorch"),
+    Runtime("rayon-stable", "peer", "rayon", "install cargo and librust-rayon-dev", "stable"),
+    Runtime("rayon-unstable", "peer", "rayon", "install cargo and librust-rayon-dev", "unstable"),
+    Runtime("ips4o", "peer", "ips4o", "install libips4o-dev"),
+    Runtime("vqsort", "peer", "vqsort", "pass --libhwy PREFIX", prefix_option="libhwy"),
 ]
 
 

@@ -88,8 +88,10 @@ void run_rows(const catalog& rows, const std::vector<std::string>& names, double
     register_row(chosen, time_ms);
   }
   benchmark::AddCustomContext("round_trip_us", std::to_string(round_trip_seconds() * 1e6));
-  rows.given().under_test.start(threads);
-  benchmark::RunSpecifiedBenchmarks();
+  const runtime& under_test = rows.given().under_test;
+  under_test.start(threads);
+  const task run_all{[](void* /*state*/) { benchmark::RunSpecifiedBenchmarks(); }, nullptr};
+  under_test.enter == nullptr ? run_all() : under_test.enter(run_all);
   finish_rows();
 }
 
@@ -103,7 +105,8 @@ void execute(const command& asked) {
     return;
   }
   setting given;
-  given.under_test = make_runtime(asked.options.at("--variant"));
+  given.variant = asked.options.at("--variant");
+  given.under_test = make_runtime(given.variant);
   given.threads = static_cast<int>(asked.number("--threads", 1));
   if (given.threads == 0) given.threads = given.under_test.default_threads;
   catalog rows(given);

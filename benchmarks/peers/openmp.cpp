@@ -1,4 +1,6 @@
 // OpenMP used directly, on libgomp or libomp.
+#include "peers/openmp.hpp"
+
 #include <dlfcn.h>
 #include <omp.h>
 
@@ -9,9 +11,6 @@ namespace {
 
 // Few enough that the shared counter stays cheap, and enough to even out skewed work.
 constexpr index_t dynamic_tiles_per_thread = 8;
-
-// Given to each region, because omp_set_num_threads() reaches only the thread that calls it.
-int team_size = 1;
 
 /// Runs the slice of the calling member of the team.
 template <class R>

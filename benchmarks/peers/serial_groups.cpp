@@ -1,5 +1,5 @@
 // The baseline: a group that calls each task at once.
-#include "groups.hpp"
+#include "scopes.hpp"
 
 namespace bench {
 namespace {
@@ -15,5 +15,7 @@ struct serial_group {
 }  // namespace
 
 group_shapes make_group_shapes() { return shapes_of<serial_group>(); }
+
+scope_shapes make_scope_shapes() { return scope_shapes_of<serial_group>(); }
 
 }  // namespace bench

@@ -1,6 +1,7 @@
 # compare prefers the system's Python, which has the system's matplotlib.
 bench_python = find_program('/usr/bin/python3', 'python3')
-bench_broken = executable('bench-broken', 'broken_runtime.cpp', dependencies: bench_rows_dep)
+bench_broken = executable('bench-broken', 'broken_runtime.cpp', 'broken_algorithms.cpp',
+  dependencies: bench_rows_dep)
 
 test('compare', bench_python,
   args: ['-B', '-m', 'unittest', 'discover', '-s', 'tests', '-t', '.'],

@@ -5,6 +5,7 @@ import os
 import subprocess
 import unittest
 from pathlib import Path
+from typing import Optional
 from unittest import mock
 
 from driver import results
@@ -12,6 +13,12 @@ from driver import results
 from .support import Answer, CaseWithFolder, compare
 
 BUILD = Path(os.environ.get("BENCH_BUILD_DIR", ""))
+BROKEN = [str(BUILD / "benchmarks/tests/bench-broken"), "--threads=2"]
+
+
+def errors_of_broken(*arguments: str) -> list[Optional[str]]:
+    output = subprocess.check_output([*BROKEN, "--time=0.1", "--benchmark_format=json", *arguments])
+    return [report.get("error_message") for report in json.loads(output)["benchmarks"]]
 
 
 @unittest.skipUnless("BENCH_BUILD_DIR" in os.environ, "Meson names the build folder")
@@ -40,7 +47,8 @@ class Programs(CaseWithFolder):
             self.assertIn("native", row.results, row.name)
 
     def test_every_runtime_gets_the_right_results(self) -> None:
-        run = self.measure("--rows", "skewed,reduce,nested,launch_many")
+        run = self.measure("--rows", "skewed,reduce,nested,launch_many,fork_queens,scope_shared,"
+                           "sum_nograin/100000,unstable_sort/few")
         for runtime in run.names():
             self.assertTrue(any(row.values(runtime) for row in run.rows), runtime)
 
@@ -50,15 +58,21 @@ class Programs(CaseWithFolder):
         self.assertIn("allocations_per_launch", row.results["native"])
 
     def test_every_row_notices_wrong_results(self) -> None:
-        command = [str(BUILD / "benchmarks/tests/bench-broken"), "--threads=2"]
-        listed = subprocess.check_output([*command, "--list"], text=True).splitlines()[1:]
-        rows = [line.split("\t")[0] for line in listed if "\tslow\t" not in line]
+        listed = subprocess.check_output([*BROKEN, "--list"], text=True).splitlines()[1:]
+        rows = [line.split("\t")[0] for line in listed
+                if "\tslow\t" not in line or "\tsorts\t" in line]
         other_counts = ["crowded", "threads/1", "threads/4"]
         for names in [[row for row in rows if row not in other_counts], *zip(other_counts)]:
-            output = subprocess.check_output(
-                [*command, "--time=0.1", "--benchmark_format=json", *names])
-            errors = [report.get("error_message") for report in json.loads(output)["benchmarks"]]
-            self.assertEqual(errors, ["wrong result"] * len(names), names)
+            self.assertEqual(errors_of_broken(*names), ["wrong result"] * len(names), names)
+
+    def test_only_a_sort_that_promises_it_must_be_stable(self) -> None:
+        errors = errors_of_broken("--variant=ties", "stable_sort/records", "unstable_sort/records")
+        self.assertEqual(errors, ["wrong result", None])
+
+    def test_quick_has_the_main_rows_and_peers_only(self) -> None:
+        listed = self.compare("--quick", "--list").out
+        self.assertIn("even2us", listed)
+        self.assertNotRegex(listed, "fork_|scope_|sort|sum_|rayon|ips4o")
 
     def test_inherited_settings_are_dropped_and_named(self) -> None:
         with mock.patch.dict(os.environ, {"BENCHMARK_FILTER": "none", "OMP_NUM_THREADS": "1"}):

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "scramble.hpp"
 #include "workloads/buffer.hpp"
 #include "workloads/kernels.hpp"
 #include "workloads/row.hpp"
@@ -25,12 +26,6 @@ void key_counter::merge(histogram& into, const histogram& from) {
 }
 
 namespace {
-
-std::uint32_t scrambled(index_t i) {
-  auto bits = static_cast<std::uint64_t>(i + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ (bits >> 31)) * 0xbf58476d1ce4e5b9;
-  return static_cast<std::uint32_t>((bits ^ (bits >> 29)) >> 16);
-}
 
 /// The items are small whole numbers, so every order of adding gives the same sums.
 template <class T, void (*algorithm_set::*Scan)(const T*, const T*, T*)>

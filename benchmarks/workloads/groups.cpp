@@ -1,6 +1,7 @@
-// Task groups: many tasks in one group, and a tree with a group at each node.
+// Task groups and task scopes: many tasks in one, and trees of tasks.
 #include "groups.hpp"
 
+#include "scopes.hpp"
 #include "workloads/simple_loops.hpp"
 
 namespace bench {
@@ -29,10 +30,11 @@ class grouped_work : public workload {
   spin_loop loop_;
 };
 
-void add_shape(catalog& rows, const std::string& name, const std::string& about, shape run_tasks) {
+void add_shape(catalog& rows, const char* group, const std::string& name, const std::string& about,
+               shape run_tasks) {
   const auto add = [&](const char* suffix, const char* size, index_t tasks,
                        double task_us) -> row& {
-    return rows.add<grouped_work>("groups", name + suffix, size + about, run_tasks, tasks, task_us);
+    return rows.add<grouped_work>(group, name + suffix, size + about, run_tasks, tasks, task_us);
   };
   add("", "1,000 nearly empty tasks", 1000, 0).kind = row_kind::brief;
   add("_2us", "1,000 tasks of 2 us", 1000, 2);
@@ -45,8 +47,16 @@ void add_shape(catalog& rows, const std::string& name, const std::string& about,
 void add_group_rows(catalog& rows) {
   if (make_group_shapes == nullptr) return;
   const group_shapes shapes = make_group_shapes();
-  add_shape(rows, "group_flat", " in one group", shapes.flat);
-  add_shape(rows, "group_tree", ", halving with a group at each level", shapes.recursive);
+  add_shape(rows, "groups", "group_flat", " in one group", shapes.flat);
+  add_shape(rows, "groups", "group_tree", ", halving with a group at each level", shapes.recursive);
+}
+
+void add_scope_rows(catalog& rows) {
+  if (make_scope_shapes == nullptr) return;
+  const scope_shapes shapes = make_scope_shapes();
+  add_shape(rows, "scopes", "scope_flat", " in one scope", shapes.flat);
+  add_shape(rows, "scopes", "scope_tree", ", halving with a scope at each level", shapes.recursive);
+  add_shape(rows, "scopes", "scope_shared", ", halving into one scope", shapes.shared);
 }
 
 }  // namespace bench

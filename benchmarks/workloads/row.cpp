@@ -13,13 +13,18 @@ row& catalog::describe(const char* group, const std::string& name, const std::st
 }
 
 void add_all_rows(catalog& rows) {
-  add_loop_rows(rows);
-  add_load_rows(rows);
+  const bool has_loops = rows.given().under_test.loop != nullptr;
+  if (has_loops) add_loop_rows(rows);
+  if (has_loops) add_load_rows(rows);
   add_task_rows(rows);
   add_group_rows(rows);
-  add_numeric_rows(rows);
+  add_scope_rows(rows);
+  if (has_loops) add_numeric_rows(rows);
   add_algorithm_rows(rows);
-  add_sweep_rows(rows);
+  add_recursion_rows(rows);
+  add_sort_rows(rows);
+  add_sum_rows(rows);
+  if (has_loops) add_sweep_rows(rows);
 }
 
 }  // namespace bench

@@ -63,6 +63,8 @@ struct row {
 /// What the rows of one run have in common.
 struct setting {
   runtime under_test;
+  /// What make_runtime() was given.
+  std::string variant;
   int threads = 1;
   /// The time of one step of kernels::spin.
   double step_ns = 1;
@@ -97,8 +99,12 @@ void add_loop_rows(catalog& rows);
 void add_load_rows(catalog& rows);
 void add_task_rows(catalog& rows);
 void add_group_rows(catalog& rows);
+void add_scope_rows(catalog& rows);
 void add_numeric_rows(catalog& rows);
 void add_algorithm_rows(catalog& rows);
+void add_recursion_rows(catalog& rows);
+void add_sort_rows(catalog& rows);
+void add_sum_rows(catalog& rows);
 void add_sweep_rows(catalog& rows);
 
 /// Adds every row that the runtime can run.

@@ -10,9 +10,6 @@
 
 namespace bench {
 
-/// Stands for the form of loop that takes no grain.
-inline constexpr index_t no_grain = 0;
-
 /// A workload whose operation is one loop.
 class simple_loop : public workload {
  public:

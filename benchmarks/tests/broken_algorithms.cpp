@@ -1,0 +1,78 @@
+// Recursions, scopes, sorts and sums that are slightly wrong, to show that their rows notice.
+#include <algorithm>
+#include <utility>
+
+#include "recursion.hpp"
+#include "scopes.hpp"
+#include "sorts.hpp"
+#include "sums.hpp"
+
+namespace bench {
+namespace {
+
+struct forgetful_fork {
+  template <class Left, class Right>
+  void operator()(const Left& left, const Right& /*right*/) const {
+    left();
+  }
+};
+
+/// Drops its first task.
+class forgetful_scope {
+ public:
+  template <class F>
+  void run(const F& task) {
+    if (std::exchange(started_, true)) task();
+  }
+  void wait() {}
+
+ private:
+  bool started_ = false;
+};
+
+/// Keeps every item, in the wrong order.
+struct swap_ends {
+  template <class T, class Compare>
+  void operator()(T* first, T* last, Compare /*compare*/) const {
+    std::swap(*first, *(last - 1));
+  }
+};
+
+/// Leaves the items in order, by losing all but one.
+struct repeat_first {
+  template <class T, class Compare>
+  void operator()(T* first, T* last, Compare /*compare*/) const {
+    std::fill(first + 1, last, *first);
+  }
+};
+
+/// A right sort, which turns equal items round.
+struct reverse_ties {
+  template <class T, class Compare>
+  void operator()(T* first, T* last, Compare compare) const {
+    std::reverse(first, last);
+    std::stable_sort(first, last, compare);
+  }
+};
+
+}  // namespace
+
+recursion_set make_recursions() { return recursions_of<forgetful_fork>(); }
+
+scope_shapes make_scope_shapes() { return scope_shapes_of<forgetful_scope>(); }
+
+sort_pair make_sorts(const std::string& variant) {
+  if (variant == "ties") {
+    const sort_set honest = sorts_for<reverse_ties, record>();
+    return {{honest.makers, true}, honest};
+  }
+  return {unstable_sorts_of<swap_ends>(), unstable_sorts_of<repeat_first>()};
+}
+
+vector_sum make_vector_sum(const std::string& /*variant*/) {
+  return [](const std::uint32_t* values, index_t items, index_t /*grain*/) {
+    return add_up(values, 0, items - 1, 0);
+  };
+}
+
+}  // namespace bench
