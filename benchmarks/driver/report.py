@@ -9,7 +9,8 @@ from .results import Row, Run
 from .verdict import verdict
 
 _TITLES = {"loops": "Loops", "load": "Idle and busy machines", "tasks": "Tasks",
-           "groups": "Task groups", "algorithms": "Algorithms",
+           "groups": "Task groups", "scopes": "Task scopes", "algorithms": "Algorithms",
+           "recursion": "Recursion", "sorts": "Large sorts", "sums": "Vectorised sums",
            "kernels": "Kernels", "sweeps": "Size, grain and thread count",
            "nograin": "Loops without a grain", "program": "Your program"}
 
@@ -75,9 +76,10 @@ def _group(run: Run, group: str) -> str:
                if any(column.name in [*row.results, *row.failures] for row in rows)]
     part = Run(run.context, columns, run.missing, rows)
     title = _TITLES.get(group, group)
+    single = [row for row in rows if not row.name.rpartition("/")[2].isdecimal()]
     return "\n".join([
         f"<h2>{escape(title)}</h2>",
-        _image(charts.bars(part, [row for row in rows if "/" not in row.name]), f"{title}: times"),
+        _image(charts.bars(part, single), f"{title}: times"),
         _image(charts.curves(part, rows), f"{title}: speed-ups"),
         _table(["", *part.names()], [_row(part, row) for row in rows], "figures")])
 

@@ -4,12 +4,14 @@ from statistics import median
 from typing import Optional, Sequence
 
 from .results import CPU, P99, ROUND_TRIP, TIME, Row, Run
-from .stats import spread
+from .stats import ratio, spread
 
 Grid = list[list[str]]
 
 _LABELS = {P99: "99th percentile", "grain": "grain", "allocations_per_loop": "allocations/loop",
            "allocations_per_launch": "allocations/launch", "bytes_per_task": "bytes/queued task"}
+# The groups whose rows show each backend's time over that of its best rival.
+_RACED_GROUPS = ("recursion", "scopes", "sorts", "sums")
 
 
 def number(value: float) -> str:
@@ -55,6 +57,21 @@ def fastest(row: Row, runtimes: Sequence[str], figure: str = TIME) -> Optional[s
     return min(measured, key=lambda runtime: median(row.values(runtime, figure)))
 
 
+def rivals(run: Run, row: Row) -> list[str]:
+    """The peers; and serial too for the sums, which can be too short to share."""
+    return run.names("peer") + (run.names("serial") if row.group == "sums" else [])
+
+
+def _ratio_lines(run: Run, row: Row) -> Grid:
+    rival = fastest(row, rivals(run, row))
+    backends = [name for name in run.names("backend") if row.values(name)]
+    if row.group not in _RACED_GROUPS or rival is None or not backends:
+        return []
+    return [[f"  time / {rival}",
+             *(f"{ratio(row.values(name), row.values(rival)).median:.2f}x" if name in backends
+               else "" for name in run.names())]]
+
+
 def row_lines(run: Run, row: Row) -> Grid:
     """The lines of one row: a label, and then a cell for each runtime."""
     names = run.names()
@@ -89,7 +106,7 @@ def row_lines(run: Run, row: Row) -> Grid:
         if figure not in (TIME, CPU, ROUND_TRIP):
             label = _LABELS.get(figure, figure)
             lines.append([f"  {label}", *(figure_cell(runtime, figure) for runtime in names)])
-    return lines
+    return lines + _ratio_lines(run, row)
 
 
 def align(grid: Grid, text_columns: Sequence[int] = (0,)) -> str:

@@ -6,7 +6,7 @@ from typing import Iterator, Optional, Sequence
 
 from .results import CPU, P99, TIME, Row, Run
 from .stats import RESOLUTION, Estimate, ratio
-from .table import Grid, align, fastest, number
+from .table import Grid, align, fastest, number, rivals
 
 MET = "met"
 MISSED = "MISSED"
@@ -15,7 +15,8 @@ UNMEASURED = "not measured"
 
 _LEVEL_ROWS = {"empty", "even10us", "even100us", "axpy", "reduce", "skewed", "nested", "gap",
                "crowded", "neighbour", "callers", "launch_one", "launch_many"}
-_LEVEL_GROUPS = {"kernels", "algorithms", "groups"}
+_LEVEL_GROUPS = {"kernels", "algorithms", "groups", "scopes"}
+_CLOSE_GROUPS = {"recursion", "sorts", "sums"}
 _MEMORY_LIMITS = {"allocations_per_loop": 0, "allocations_per_launch": 1, "bytes_per_task": 200}
 _FIGURE_NAMES = {TIME: "", CPU: "CPU time ", P99: "99th percentile "}
 
@@ -91,6 +92,9 @@ def _native(run: Run, row: Row) -> Iterator[Outcome]:
         yield _bound(row, "native", 1, peers, "best peer")
         if row.name == "decode":
             yield _bound(row, "native", 1, peers, "best peer", P99)
+    elif row.group in _CLOSE_GROUPS:
+        field = rivals(run, row)
+        yield _bound(row, "native", 1.1, field, "best peer" + " or serial" * ("serial" in field))
     elif row.name == "asleep":
         yield _bound(row, "native", 1.2, ["serial"], "serial")
         yield _bound(row, "native", 0.1, libgomp, "libgomp", CPU)

@@ -112,6 +112,22 @@ class Targets(unittest.TestCase):
                     make_row("bestgrain/cheap/9", {"native": picked}, "nograin")]
             self.assertEqual(verdicts(*rows), [expected], (serial, picked, found))
 
+    def test_sorts_and_recursions_may_trail_the_best_peer_by_a_tenth(self) -> None:
+        for group in ("sorts", "recursion"):
+            for time, expected in [(10.9, MET), (11.5, MISSED)]:
+                times = {"serial": 1, "native": time, "onetbb-auto": 30, "rayon-unstable": 10}
+                self.assertEqual(verdicts(make_row("a", times, group)), [expected], group)
+
+    def test_scopes_must_not_trail(self) -> None:
+        row = make_row("scope_flat", {"native": 10.9, "rayon-stable": 10}, "scopes")
+        self.assertEqual(verdicts(row), [MISSED])
+
+    def test_sums_are_held_against_serial_too(self) -> None:
+        for serial, expected in [(1, MISSED), (9, MET)]:
+            row = make_row("sum_light/9", {"serial": serial, "native": 2, "libgomp-static": 2},
+                           "sums")
+            self.assertEqual(verdicts(row), [expected])
+
     def test_memory_has_absolute_limits(self) -> None:
         row = Row("memory", "tasks", "")
         row.record("native", {"allocations_per_loop": 0.001, "allocations_per_launch": 1,

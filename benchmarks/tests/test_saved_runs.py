@@ -78,6 +78,13 @@ class SavedRuns(CaseWithFolder):
                                      r" +±0% 20\.0 +±10% 10\.0 +±0% 16\.0\n")
         self.assertIn("aten (pass --libtorch PREFIX)", answer.out)
 
+    def test_the_table_names_the_best_peer_of_a_sort_and_the_ratio_to_it(self) -> None:
+        times = {"serial": 1, "native": 6, "tbb": 3, "ips4o": 8, "vqsort": 4}
+        text = table.render(make_run(make_row("stable_sort/few", times, "sorts")))
+        self.assertRegex(text, r"\n  time / vqsort +1\.50x +0\.75x$")
+        for row in (make_row("axpy", times), make_row("stable_sort/few", {"native": 1}, "sorts")):
+            self.assertNotIn("time /", table.render(make_run(row)))
+
     def test_a_wide_table_continues_below(self) -> None:
         tables = table.render(self.saved, 36).split("\n\n")[2:]
         self.assertEqual([text.split("\n")[0].split() for text in tables],
@@ -104,10 +111,18 @@ class SavedRuns(CaseWithFolder):
         chart = ElementTree.fromstring(base64.b64decode(sources[0][1]))
         self.assertIn(name, "".join(chart.itertext()))
 
+    @unittest.skipUnless(importlib.util.find_spec("matplotlib"), "needs matplotlib")
+    def test_a_family_that_is_not_of_numbers_gets_bars(self) -> None:
+        results.save(make_run(make_row("stable_sort/few", {"native": 1}, "sorts")), self.path)
+        compare("--load", self.path, "--html", self.folder / "report.html")
+        self.assertIn('alt="Large sorts: times"', (self.folder / "report.html").read_text())
+
     def test_bad_options_are_named(self) -> None:
         cases: list[tuple[list[object], str]] = [
             (["--rounds", "0"], "'0'"), (["--time", "nan"], "'nan'"), (["--env", "X"], "'X'"),
             (["--runtimes", "nativ"], "'nativ'"), (["--libtorch", self.folder], "Parallel.h"),
+            (["--libhwy", self.folder], "vqsort.h"),
+            (["--libhwy", "", "--no-build"], "--libhwy does not go"),
             (["--save", self.folder / "absent/run.json"], "no folder"), (["--"], "must follow"),
             (["--quick", "--", "true"], "--quick does not go"),
             (["--load", self.path, "--rows", "axpy"], "--rows does not go"),
