@@ -19,7 +19,9 @@ struct loop_lane final : lane {
 
   /// The one that the thread occupies; null if none.
   static loop_lane* of(const thread_state& self) noexcept {
-    return self.where.loop != nullptr ? static_cast<loop_lane*>(self.where.own_lane) : nullptr;
+    return self.where.loop != nullptr && !self.borrows_lane
+               ? static_cast<loop_lane*>(self.where.own_lane)
+               : nullptr;
   }
   /// The occupant's own: memory for task scopes, and for their small tasks.
   alignas(platform::cache_line) free_list<448 + 2 * sizeof(platform::fp_mode)> spare_scopes;

@@ -17,18 +17,17 @@ class scope_region final : public links<scope_region> {
   [[nodiscard]] lane& first_lane() const noexcept { return (*lease_).at(0); }
   [[nodiscard]] int threads() const noexcept { return lent_.threads; }
 
-  /// Calls `wait(lane)` with the first lane, or with null while another waiter has that. A team's
+  /// Calls `wait(owns_lane)`, which is false while another waiter has the first lane. A team's
   /// threads help only meanwhile.
   template <class Wait>
   void host(const Wait& wait) noexcept {
-    if (is_occupied_.exchange(true)) return wait(nullptr);
-    const auto in_lane = [&] { wait(&first_lane()); };
+    if (is_occupied_.exchange(true)) return wait(false);
     if (take_team()) {
       open();
-      (*lease_).run_in_team(*lent_.source, lent_.threads, [&] { in_lane(), close(); });
+      (*lease_).run_in_team(*lent_.source, lent_.threads, [&] { wait(true), close(); });
       lent_.source->team_is_taken.store(false);
     } else {
-      in_lane();
+      wait(true);
     }
     is_occupied_.store(false);
   }

@@ -24,11 +24,9 @@ spare_scopes* spares_of(const thread_state& self) noexcept {
 
 }  // namespace
 
-scope_state::scope_state(thread_state& self) noexcept
-    : task_set(self),
-      origin_(self.where),
-      executors_(core::ref<executor_choice>::share(self.where.executors)) {
+scope_state::scope_state(thread_state& self) noexcept : task_set(self), origin_(self.where) {
   if (origin_.loop == nullptr && origin_.stop == nullptr) return;
+  executors_ = core::ref<executor_choice>::share(origin_.executors);
   serial = ++self.dependents_made;
   self.dependents.push(*this);
   // Relaxed: whoever hands the scope to another thread publishes them.
@@ -109,6 +107,8 @@ void scope_state::open(thread_state& self) {
   const bool had_count = origin_.lanes.count != 0;
   const int count = had_count ? origin_.lanes.count : core::count_of(self);
   const call* const around = call::around(origin_);
+  if (maker_.load() == nullptr)
+    executors_ = core::ref<executor_choice>::share(self.where.executors);
   with = {};
   parent = nullptr;
   describe(count, (had_count ? origin_ : self.where).count_was_chosen);
@@ -129,19 +129,28 @@ void scope_state::open(thread_state& self) {
   is_open_.store(true, std::memory_order_release);  // Pairs with the load in finish().
 }
 
-/// Fails if a task has been added since the last one ended.
-bool scope_state::try_close() noexcept {
-  std::unique_lock<spin_lock> lock(lock_);
+/// Calls `change()` under the locks, unless a task has been added since the last one ended.
+template <class Change>
+bool scope_state::if_idle(Change change) noexcept {
+  const std::lock_guard<spin_lock> lock(lock_);
   std::unique_lock<spin_lock> in_lane;
   if (trunk_.in != nullptr) in_lane = std::unique_lock<spin_lock>(trunk_.in->jobs);
   if (trunk_.has_tasks() || parts_.load() != 0) return false;
-  in_lane = {};
-  trunk_.in = nullptr;
-  is_open_.store(false, std::memory_order_relaxed);  // Next read with the lock or the turn.
-  core::scope_region* const left = std::exchange(region_, nullptr);
-  lock.unlock();
-  if (left != nullptr) left->leave();
+  change();
   return true;
+}
+
+bool scope_state::try_close() noexcept {
+  core::scope_region* left = nullptr;
+  core::ref<executor_choice> chosen;
+  const bool is_closed = if_idle([&] {
+    trunk_.in = nullptr;
+    is_open_.store(false, std::memory_order_relaxed);  // Next read with the lock or the turn.
+    left = std::exchange(region_, nullptr);
+    if (maker_.load() == nullptr) chosen = std::move(executors_);
+  });
+  if (left != nullptr) left->leave();
+  return is_closed;
 }
 
 void scope_state::add(thread_state& self, const task_ops& ops, void* source, const char* name) {
@@ -164,30 +173,30 @@ void scope_state::add(thread_state& self, const task_ops& ops, void* source, con
     throw;
   }
   if (trunk_.in == nullptr) return trunk_.push(item);
+  // A part keeps it open and alive, and with it the source, whose send() may take its time.
   lane& into = *trunk_.in;
-  into.home.push_quietly(into, this, [&] { trunk_.push(item); });
-  if (!into.home.has_idle_lane()) return;
-  // A source may take its time. Meanwhile a part keeps the scope open, and so the source alive.
   parts_.fetch_add(1);
   lock.unlock();
   {
-    // One that runs the lane inside send() must not start tasks here.
+    // A source that runs the lane inside send() must not start tasks here.
     const scoped_value<bool> no_helper(self.in_shared_loop, true);
-    into.home.wake_one(into.index, into.index, core::wake::pushed_job);
+    into.home.push(into, this, [&] { trunk_.push(item); });
   }
   if (!into.home.is_orphaned()) finish_part();
 }
 
 bool scope_state::encloses(const thread_state& self) const noexcept {
+  if (self.branch != nullptr && self.branch->owner == this) return true;
   // The usual case needs no walk. Only the maker changes the link, so only it may read that.
   const bool is_beside = maker_.load() == &self && self.where.stop == stop_.outer();
   return !is_beside && stop_.encloses(self.where.stop);
 }
 
 bool scope_state::is_cancelled(const thread_state& self) noexcept {
+  if (halted.load()) return true;
   // Other threads cannot rely on the links outside it.
-  return halted.load() ||
-         ((maker_.load() == &self || encloses(self)) && stop_.is_requested_quietly());
+  return origin_.stop != nullptr && (maker_.load() == &self || encloses(self)) &&
+         stop_.is_requested_quietly();
 }
 
 void scope_state::take_turn() noexcept {
@@ -203,19 +212,11 @@ void scope_state::end_turn() noexcept {
   others.notify(core::wake::scope_turn);
 }
 
-void scope_state::wait_without_lane() noexcept {
-  core::region& home = trunk_.in->home;
-  home.sleeping_waiters.fetch_add(1);
-  const auto has_news = [this] {
-    const std::lock_guard<spin_lock> lock(trunk_.in->jobs);
-    return trunk_.has_tasks() || parts_.load() == 0;
-  };
-  core::event_count::of(static_cast<const scope*>(this)).await(has_news, 0);
-  home.sleeping_waiters.fetch_sub(1);
-}
-
-/// Returns once no task is left, or in a child that one has forked.
-void scope_state::drain(thread_state& self, lane* own) noexcept {
+/// Returns once no task is left, or in a child that one has forked. The waiter works in the
+/// trunk's lane, even if that is another thread's, which is in none of the scope's work meanwhile.
+void scope_state::drain(thread_state& self, bool owns_lane) noexcept {
+  lane* const own = trunk_.in;
+  const scoped_value<bool> borrows(self.borrows_lane, self.borrows_lane || !owns_lane);
   const std::uint32_t born = platform::generation();
   const scoped_value<core::position> inside(self.where, {{0, with.count},
                                                          true,
@@ -239,11 +240,7 @@ void scope_state::drain(thread_state& self, lane* own) noexcept {
     // Whatever the last task has added, it has added to the trunk.
     if (is_last && trunk_.pushes() == pushes_drained_) return;
     if (next != nullptr || is_last) continue;
-    if (own != nullptr) {
-      await(self, *own, [this] { return parts_.load() == 0 || trunk_.has_tasks(); });
-    } else {
-      wait_without_lane();
-    }
+    await(self, *own, [this] { return parts_.load() == 0 || trunk_.has_tasks(); });
   }
 }
 
@@ -253,9 +250,9 @@ bool scope_state::finish(thread_state& self, bool closes) noexcept {
   const std::uint32_t born = platform::generation();
   while (is_open_.load()) {
     if (region_ != nullptr) {
-      region_->host([&](lane* own) { drain(self, own); });
+      region_->host([&](bool owns_lane) { drain(self, owns_lane); });
     } else {
-      drain(self, maker_.load() == &self ? trunk_.in : nullptr);
+      drain(self, maker_.load() == &self);
     }
     if (born != platform::generation()) return false;
     if ((opened_by_maker_ && !closes) || try_close()) break;
@@ -274,17 +271,20 @@ scope_state::outcome scope_state::wait(thread_state& self) noexcept {
   result.never_ends = encloses(self);
   if (result.never_ends) return result;
   const std::uint32_t earlier = bad_outcomes_.load();
-  finish_in_turn(self, false);
-  pass_on_flags();
-  if (halted.load() || stop_.has_lost_work() || has_inherited_.load()) {
-    const std::lock_guard<spin_lock> lock(lock_);
+  const auto take_outcome = [&] {
     halted.store(false);
-    if (has_error.load()) result.error.swap(error), has_error.store(false);
+    if (has_error.exchange(false)) result.error.swap(error);
     result.inherited = has_inherited_.exchange(false);
     if (stop_.is_cancelled()) source_.reset();
     const bool is_incomplete = stop_.reset(skipped.exchange(false));
     if (is_incomplete || result.error || result.inherited) bad_outcomes_.fetch_add(1);
+  };
+  for (;; end_turn()) {
+    finish_in_turn(self, false);
+    const bool went_well = !halted.load() && !stop_.has_lost_work() && !has_inherited_.load();
+    if (went_well || if_idle(take_outcome)) break;
   }
+  pass_on_flags();
   pushes_waited_for_.store(pushes_drained_, std::memory_order_relaxed);
   // Another waiter may have taken the outcome.
   result.all_ran = bad_outcomes_.load() == earlier;
@@ -300,12 +300,16 @@ void scope_state::release(thread_state& self) noexcept {
 
 void scope_state::cut_loose() noexcept {
   thread_state& self = core::this_thread();
+  core::ref<executor_choice> chosen;
   // Another thread may have it by now, and add tasks at any time.
   for (bool is_loose = false; !is_loose; end_turn()) {
     finish_in_turn(self, true);
     const std::lock_guard<spin_lock> lock(lock_);
     is_loose = !is_open_.load();
-    if (is_loose) forget_origin();
+    if (!is_loose) continue;
+    stop_.tell_outer(skipped.load());
+    chosen = std::move(executors_);
+    forget_origin();
   }
   drop_share(self);
 }

@@ -59,14 +59,15 @@ struct detail::scope_state final : core::task_set, core::dependent {
   void describe(int count, bool was_chosen) noexcept;
   void nest_in(const call& around) noexcept;
   void open(core::thread_state& self);
+  template <class Change>
+  bool if_idle(Change change) noexcept;
   bool try_close() noexcept;
   [[nodiscard]] bool encloses(const core::thread_state& self) const noexcept;
   void take_turn() noexcept;
   void end_turn() noexcept;
   bool finish(core::thread_state& self, bool closes) noexcept;
   void finish_in_turn(core::thread_state& self, bool closes) noexcept;
-  void drain(core::thread_state& self, core::lane* own) noexcept;
-  void wait_without_lane() noexcept;
+  void drain(core::thread_state& self, bool owns_lane) noexcept;
   core::spin_lock& trunk_lock() noexcept { return trunk_.in != nullptr ? trunk_.in->jobs : lock_; }
 
   /// The branch of the waiter, and of threads that have none. Its lane is set while it is open.
@@ -91,9 +92,10 @@ struct detail::scope_state final : core::task_set, core::dependent {
 
   /// Null unless it is on that thread's list of dependents.
   std::atomic<const core::thread_state*> maker_{nullptr};
-  /// Where it was made. Under the lock.
+  /// Where it was made. What changes is under the lock.
   core::position origin_;
-  const core::ref<executor_choice> executors_;
+  /// Those of its origin while it is a dependent, and otherwise those of whoever opened it.
+  core::ref<executor_choice> executors_;
 };
 
 }  // namespace v1

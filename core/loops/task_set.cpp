@@ -128,6 +128,8 @@ bool task_set::run(thread_state& self, scope_task& item) noexcept {
       if (born != platform::generation()) return false;
       if (fp && fp->raised() != 0) raised.fetch_or(fp->raised());
     }
+    // A loop in a destructor must not throw.
+    const scoped_value<stop_scope*> unstoppable(self.where.stop, nullptr);
     item.discard(self);
   }
   if (born != platform::generation()) return false;

@@ -72,7 +72,7 @@ bool region::wake_lane(int index, int mail, wake site) noexcept {
 }
 
 void region::pass_on(int near, int emptied, wake site) noexcept {
-  if (!has_idle_lane()) return;
+  if (!idle.may_have_any(reach())) return;
   offering.find(near, 0, size(), bitmap::search::thorough, [&](int victim) {
     if (victim != emptied) wake_nearest(near, victim, site);
     return victim != emptied;

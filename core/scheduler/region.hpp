@@ -42,20 +42,16 @@ class region : public links<region> {
   /// wait for `owner` or a scope around it, and an idle lane. Returns false if that was refused.
   template <class Add>
   bool push(lane& into, const scope* owner, Add add) noexcept {
-    push_quietly(into, owner, add);
+    {
+      const std::lock_guard<spin_lock> lock(into.jobs);
+      add();
+      into.note_visit();
+      list_as_offering(into);
+      // Under the lock, which keeps the work from being done and the scopes from ending.
+      if (sleeping_waiters.load() != 0) wake_waiters(owner);
+    }
     return wake_one(into.index, into.index, wake::pushed_job);
   }
-  /// The same, but leaves the idle lane to the caller.
-  template <class Add>
-  void push_quietly(lane& into, const scope* owner, Add add) noexcept {
-    const std::lock_guard<spin_lock> lock(into.jobs);
-    add();
-    into.note_visit();
-    list_as_offering(into);
-    // Under the lock, which keeps the work from being done and the scopes from ending.
-    if (sleeping_waiters.load() != 0) wake_waiters(owner);
-  }
-  [[nodiscard]] bool has_idle_lane() const noexcept { return idle.may_have_any(reach()); }
 
   /// Under the lock of a lane that has just got work.
   void list_as_offering(lane& full) noexcept {
@@ -65,7 +61,7 @@ class region : public links<region> {
   /// Wakes the idle lane that is nearest to `near`, if there is one, to rob `victim`. Returns false
   /// if the source refused. Call it only while holding unfinished work, which keeps the source.
   bool wake_one(int near, int victim, wake site) noexcept {
-    return !has_idle_lane() || wake_nearest(near, victim, site);
+    return !idle.may_have_any(reach()) || wake_nearest(near, victim, site);
   }
   /// The same for one lane in particular, which the caller has removed from the idle ones.
   bool wake_lane(int index, int mail, wake site) noexcept;

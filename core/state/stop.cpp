@@ -93,9 +93,15 @@ bool stop_scope::encloses(const stop_scope* inner) const noexcept {
   return inner == this;
 }
 
-bool stop_scope::reset(bool has_skipped) noexcept {
-  const bool is_incomplete = has_lost_work_.exchange(false) || has_skipped;
+bool stop_scope::tell_outer(bool has_skipped) noexcept {
+  const bool is_incomplete = has_skipped || has_lost_work();
   if (is_incomplete && outer_ != nullptr && outer_->has_fired()) outer_->has_lost_work_.store(true);
+  return is_incomplete;
+}
+
+bool stop_scope::reset(bool has_skipped) noexcept {
+  const bool is_incomplete = tell_outer(has_skipped);
+  has_lost_work_.store(false);
   fired_.store(false);
   return is_incomplete;
 }

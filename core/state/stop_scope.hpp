@@ -51,8 +51,10 @@ class stop_scope {
 
   void cancel() noexcept;
   [[nodiscard]] bool is_cancelled() const noexcept { return fired_.load(); }
-  /// With no task left: forgets the stop, and returns whether work was lost to it. The link outside
-  /// learns of that if it was stopped too.
+  /// With no task left: returns whether work was lost. The link outside learns of that if it was
+  /// stopped too.
+  bool tell_outer(bool has_skipped) noexcept;
+  /// The same, and forgets the stop.
   bool reset(bool has_skipped) noexcept;
   /// With no task left: makes it the only link.
   void leave_chain() noexcept { outer_ = next_asked_ = nullptr; }

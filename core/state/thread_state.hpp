@@ -65,6 +65,8 @@ struct thread_state {
   bool is_unplaced = false;
   /// Whether the thread is anywhere inside a shared loop, if only through a task.
   bool in_shared_loop = false;
+  /// It is at work in a lane that another thread occupies, and must leave that one's things alone.
+  bool borrows_lane = false;
   int keep_awake_guards = 0;
   /// The count that it keeps for <ATen/Parallel.h>; 0 until it first needs one.
   int aten_count = 0;

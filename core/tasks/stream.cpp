@@ -37,10 +37,11 @@ void run_or_wait(graph_lock& lock, const event_state& goal) {
   if (is_running_here(first)) {
     throw std::logic_error("parlane: a stream's task cannot wait for work that comes after it");
   }
+  const bool may_be_held = !first.made_during_exit;
   stream_waiter self(goal);
   stream.waiters.push(self);
   lock.unlock();
-  tasks.block(&goal, platform::forever, false,
+  tasks.block(&goal, platform::forever, may_be_held,
               [&] { return self.is_called.load() || goal.is_over(); });
   const graph_lock again(stream);
   if (!self.is_called.load()) stream.waiters.remove(self);

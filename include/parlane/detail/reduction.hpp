@@ -136,9 +136,9 @@ struct reduction {
   }
 
   /// The value of a subtree.
-  [[nodiscard]] T value_of(index_t begin, index_t end, std::uint64_t leaf, bool stoppable) {
+  [[nodiscard]] T value_of(index_t begin, index_t end, std::uint64_t leaf, bool stoppable) const {
     room_for<T> room;
-    subtree(this, begin, end, leaf, stoppable, room.get());
+    tree(begin, end, leaf, (length(begin, end) - 1) / leaf + 1, stoppable, room.get());
     const destroyer<T> result{at(room.get())};
     return std::move(result.value);
   }

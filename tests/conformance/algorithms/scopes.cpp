@@ -160,6 +160,26 @@ TEST(S1_tasks, of_a_scope_that_outlives_its_loop_are_not_lost) {
   });
 }
 
+TEST(S1_tasks, go_to_an_executor_only_while_that_is_in_force) {
+  const scoped_threads two(2);
+  int submits = 0;
+  std::unique_ptr<task_scope> escaped;
+  std::unique_ptr<task_scope> outermost;
+  {
+    const scoped_executor host(executor(1, [&](work_item) { return ++submits, false; }));
+    parallel_invoke([&] { escaped = std::make_unique<task_scope>(); }, [] {});
+    outermost = std::make_unique<task_scope>();
+    const int before = submits;
+    outermost->run([] {});
+    outermost->wait();
+    EXPECT_GT(submits, before);
+  }
+  submits = 0;
+  escaped->run([] {});
+  outermost->run([] {});
+  EXPECT_EQ(submits, 0);
+}
+
 TEST(S2_count, bounds_tasks_with_their_loops_and_gives_each_a_lane) {
   on_every_lane(8, [](int) {});
   for (const int count : {1, 2, 3}) {
@@ -196,6 +216,19 @@ TEST(S2_count, bounds_a_recursion_that_leaves_a_scope_open_at_each_level) {
   const scoped_threads two(2);
   gauge busy;
   busy_tree(7, busy);
+  EXPECT_LE(busy.peak(), 2);
+}
+
+TEST(S2_count, bounds_a_scope_that_a_task_of_another_waits_for) {
+  on_every_lane(8, [](int) {});
+  const scoped_threads two(2);
+  gauge busy;
+  const auto work = [&] { busy.raise(), pause_us(300), busy.lower(); };
+  task_scope first;
+  task_scope second;
+  for (int i = 0; i < 10; ++i) second.run([&] { parallel_invoke(work, work, work, work); });
+  first.run([&] { second.wait(); });
+  first.wait();
   EXPECT_LE(busy.peak(), 2);
 }
 
@@ -327,6 +360,29 @@ TEST(S4_cancelling, an_exception_stops_a_siblings_loop_and_is_rethrown) {
   EXPECT_EQ(failure_from([&] { scope.wait(); }), 4);
   EXPECT_TRUE(token.stop_requested());
   EXPECT_TRUE(scope.wait());
+}
+
+TEST(S4_cancelling, counts_the_tasks_of_a_scope_that_has_outlived_its_task) {
+  const scoped_threads one(1);
+  std::unique_ptr<task_scope> inner;
+  task_scope scope;
+  scope.run([&] {
+    inner = std::make_unique<task_scope>();
+    inner->run([] { ADD_FAILURE(); });
+    scope.cancel();
+  });
+  EXPECT_FALSE(scope.wait());
+  EXPECT_FALSE(inner->wait());
+}
+
+TEST(S4_cancelling, does_not_stop_a_loop_in_the_destructor_of_a_task) {
+  bool was_destroyed = false;
+  task_scope scope;
+  scope.cancel();
+  const auto clean_up = [](bool* flag) { expect_loops_work(), *flag = true; };
+  scope.run([held = std::shared_ptr<bool>(&was_destroyed, clean_up)] {});
+  EXPECT_FALSE(scope.wait());
+  EXPECT_TRUE(was_destroyed);
 }
 
 TEST(S4_cancelling, an_inner_scope_leaves_the_outer_one_alone) {
