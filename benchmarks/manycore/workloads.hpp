@@ -123,32 +123,70 @@ bool nested_workload(std::string_view name, i64 cores) {
   return true;
 }
 
+/// The ways to run two functions side by side.
 template <class Runtime>
+struct by_invoke {
+  template <class First, class Second>
+  static void fork(First first, Second second) {
+    Runtime::parallel_invoke(first, second);
+  }
+};
+
+template <class Tasks>
+struct by_tasks {
+  template <class First, class Second>
+  static void fork(First first, Second second) {
+    Tasks tasks;
+    tasks.run(first);
+    second();
+    tasks.wait();
+  }
+};
+
+template <class Way>
 void balanced_tree(int depth) {
   if (depth == 0) return work(1000);
-  Runtime::fork([=] { balanced_tree<Runtime>(depth - 1); },
-                [=] { balanced_tree<Runtime>(depth - 1); });
+  Way::fork([=] { balanced_tree<Way>(depth - 1); }, [=] { balanced_tree<Way>(depth - 1); });
 }
 
-/// Each node gives an eighth of its leaves to one side. The first side is the one that is forked.
-template <class Runtime, bool ForkLarge>
+/// Each node gives an eighth of its leaves to one side.
+template <class Way, bool FirstIsLarge>
 void lopsided_tree(int leaves) {
   if (leaves <= 1) return work(1000);
   const int small = std::max(leaves / 8, 1);
-  const int first = ForkLarge ? leaves - small : small;
-  Runtime::fork([=] { lopsided_tree<Runtime, ForkLarge>(first); },
-                [=] { lopsided_tree<Runtime, ForkLarge>(leaves - first); });
+  const int first = FirstIsLarge ? leaves - small : small;
+  Way::fork([=] { lopsided_tree<Way, FirstIsLarge>(first); },
+            [=] { lopsided_tree<Way, FirstIsLarge>(leaves - first); });
+}
+
+template <class Scope>
+void grow_tree(Scope& scope, int depth) {
+  for (; depth > 0; --depth) scope.run([&scope, depth] { grow_tree(scope, depth - 1); });
+  work(1000);
 }
 
 template <class Runtime>
 bool task_workload(std::string_view name, i64 cores) {
   constexpr int depth = 13, leaves = 1 << depth;
+  using invoking = by_invoke<Runtime>;
+  using scope = typename Runtime::task_scope;
+  const auto tree = [](auto run) { measure<Runtime>({leaves * 1e3, 3}, run); };
   if (name == "fork_join") {
-    measure<Runtime>({leaves * 1e3, 3}, [] { balanced_tree<Runtime>(depth); });
+    tree([] { balanced_tree<invoking>(depth); });
   } else if (name == "fork_large") {
-    measure<Runtime>({leaves * 1e3, 3}, [] { lopsided_tree<Runtime, true>(leaves); });
+    tree([] { lopsided_tree<invoking, false>(leaves); });
   } else if (name == "fork_small") {
-    measure<Runtime>({leaves * 1e3, 3}, [] { lopsided_tree<Runtime, false>(leaves); });
+    tree([] { lopsided_tree<invoking, true>(leaves); });
+  } else if (name == "scope_tree") {
+    tree([] { balanced_tree<by_tasks<scope>>(depth); });
+  } else if (name == "scope_shared") {
+    tree([] {
+      scope all;
+      grow_tree(all, depth);
+      all.wait();
+    });
+  } else if (name == "group_tree") {
+    tree([] { balanced_tree<by_tasks<typename Runtime::task_group>>(depth); });
   } else if (name == "task_burst") {
     measure<Runtime>({real(cores) * 1e5, 3, long_nap}, [=] {
       typename Runtime::task_group group;

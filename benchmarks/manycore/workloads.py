@@ -22,9 +22,12 @@ LOOPS = {
 
 # libomp sits these out.
 TASKS = {
-    "fork_join": "a balanced tree of forks with 8192 leaves of 1 us",
+    "fork_join": "a balanced tree of parallel_invoke with 8192 leaves of 1 us",
     "fork_large": "the same leaves in a lopsided tree: each node forks 7/8 and runs 1/8",
     "fork_small": "the same leaves in a lopsided tree: each node forks 1/8 and runs 7/8",
+    "scope_tree": "the balanced tree with a task_scope at each node",
+    "scope_shared": "the same leaves in a tree whose tasks all add to one task_scope",
+    "group_tree": "the balanced tree with a task_group at each node",
     "task_burst": "a group of one 100 us task per core, after 5 ms of idleness",
 }
 

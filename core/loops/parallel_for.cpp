@@ -3,8 +3,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/loops/observed_body.hpp"
 #include "core/loops/slices.hpp"
+#include "core/state/observers.hpp"
 
 namespace parlane::core {
 namespace {
@@ -70,6 +70,18 @@ bool is_unconstrained(const thread_state& self, const detail::loop_options* opts
   }
   run_planned(self, count, where, what, grain, opts);
 }
+
+/// Stands in for the body of a loop that is observed, so that other loops pay nothing per chunk.
+struct observed_body {
+  observed_activity loop;
+  detail::chunk_fn run;
+  void* body;
+
+  void operator()(index_t begin, index_t end) const {
+    const observed_activity chunk(loop, begin, end);
+    run(body, begin, end);
+  }
+};
 
 [[gnu::noinline]] void run_observed(index_t begin, index_t end, index_t grain, detail::chunk_fn run,
                                     void* body, const detail::loop_options* opts) {

@@ -3,24 +3,31 @@
 
 #include "core/loops/caller.hpp"
 #include "core/loops/loop_settings.hpp"
-#include "core/loops/observed_body.hpp"
+#include "core/state/observers.hpp"
 
 namespace parlane::core {
 namespace {
 
+using detail::forked;
+
 struct functions {
-  detail::chunk_fn run;
-  void* body;
+  const forked* each;
   int count;
 };
+
+/// The body of a loop over some.
+void run_functions(void* each, index_t first, index_t last) {
+  const auto* const all = static_cast<const forked*>(each);
+  for (; first < last; ++first) all[first].run(all[first].callable);
+}
 
 /// On the caller's stack, and in its deque for as long as any function is unclaimed.
 class fork_job final : public job, public call {
  public:
+  /// What does not change between a loop and its forks is left to the first thief.
   fork_job(const position& where, functions all, const context_state* states, int contexts) noexcept
-      : job(this), all_(all) {
+      : job(this), all_(all), around_(*around(where)) {
     parent = where.helped;
-    with = around(where)->with;
     with.states = states;
     with.contexts = contexts;
     with.stop = where.stop;
@@ -32,26 +39,32 @@ class fork_job final : public job, public call {
 
   [[gnu::always_inline]] void run(thread_state& self, lane& own) {
     const scoped_value<int> first_lane(self.where.lanes.lane, 0);
+    const std::uint32_t born = platform::generation();
     own.home.push(own, this, [&] { own.jobs.push(*this); });
-    bool is_listed = true;
-    for (int next = 0;; ++next) {
-      run_one(self, next);
-      if (own.home.is_orphaned()) refuse_orphaned();
-      if (!is_listed) break;
+    // Apart from the others, so that each call has one target to predict.
+    run_one(self, 0);
+    for (bool is_listed = true; is_listed && born == platform::generation();) {
       on_step();
-      const std::lock_guard<spin_lock> lock(own.jobs);
-      if (first_ == all_.count) break;
+      std::unique_lock<spin_lock> lock(own.jobs);
+      const int next = first_;
+      if (next == all_.count) break;
       is_listed = ++first_ != all_.count;
       if (!is_listed) own.jobs.remove(*this);
+      lock.unlock();
+      run_one(self, next);
     }
-    if (stolen_.load() != 0) {
-      await(self, own, [this] { return stolen_.load() == 0; });
-      if (own.home.is_orphaned()) refuse_orphaned();
-    }
+    if (stolen_.load() != 0) await(self, own, [this] { return stolen_.load() == 0; });
+    if (born != platform::generation()) refuse_orphaned();
     conclude();
   }
 
   bool give(lane& victim, thief& to, loot& part) noexcept override {
+    if (!std::exchange(is_described_, true)) {
+      with.quota = around_.with.quota;
+      with.count = around_.with.count;
+      with.threads = around_.with.threads;
+      with.region_lanes = around_.with.region_lanes;
+    }
     if (!admit(to, part)) return false;
     part.run = &run_stolen;
     part.work = this;
@@ -62,38 +75,40 @@ class fork_job final : public job, public call {
   }
 
  private:
-  void run_one(thread_state& self, index_t which) noexcept {
-    if (may_start(self)) guard(self, [&] { all_.run(all_.body, which, which + 1); });
+  [[gnu::always_inline]] void run_one(thread_state& self, int which) noexcept {
+    const forked& own = all_.each[which];
+    if (may_start(self)) guard(self, [&] { own.run(own.callable); });
   }
 
   static void run_stolen(const loot& part, lane& own) noexcept {
     auto& from = *static_cast<fork_job*>(part.work);
     thread_state& self = this_thread();
-    const auto run = [&] { from.run_one(self, static_cast<index_t>(part.first)); };
+    const auto run = [&] { from.run_one(self, static_cast<int>(part.first)); };
     const scope* const awaited = &from;
     if (!from.run_as_guest(self, own, part.slot, run)) return;
     on_step();
     if (from.stolen_.fetch_sub(1) == 1) event_count::of(awaited).notify(wake::fork);
   }
 
-  /// The functions from `first_` to its count are unclaimed. Both are under the lane's lock.
+  /// The functions from `first_` to its count are unclaimed. These four are under the lane's lock.
   functions all_;
+  const call& around_;
   int first_ = 1;
+  bool is_described_ = false;
   /// Those that thieves have yet to finish.
   std::atomic<int> stolen_{0};
 };
 
-void run_in_turn(thread_state& self, functions all, int count) {
+[[gnu::noinline]] void run_in_turn(thread_state& self, functions all, int count) {
   stop_scope* const stop = self.where.stop;
   const scoped_value<detail::lane_state> lanes(self.where.lanes, {0, count});
   const scoped_value<bool> in_region(self.where.in_region,
                                      self.where.in_region || count > 1 || stop != nullptr);
-  if (stop == nullptr) return all.run(all.body, 0, all.count);
-  for (index_t next = 0; next < all.count; ++next) {
-    if (stop->requested(self)) throw cancelled();
-    all.run(all.body, next, next + 1);
+  for (int next = 0; next < all.count; ++next) {
+    if (stop != nullptr && stop->requested(self)) throw cancelled();
+    all.each[next].run(all.each[next].callable);
   }
-  stop->conclude();
+  if (stop != nullptr) stop->conclude();
 }
 
 /// The captured states take only as much of the stack as there are contexts.
@@ -112,7 +127,7 @@ void run_in_turn(thread_state& self, functions all, int count) {
 /// For a fork that has no lane with its count. Only a loop finds threads, or limits them.
 [[gnu::noinline]] void fork_as_loop(thread_state& self, functions all, std::uintptr_t identity) {
   const auto length = static_cast<std::uint64_t>(all.count);
-  run_shared(self, {{all.run, all.body, 0, length, 1},
+  run_shared(self, {{&run_functions, detail::erase(*all.each), 0, length, 1},
                     count_of(self),
                     self.where.count_was_chosen,
                     false,
@@ -158,8 +173,25 @@ void run_in_turn(thread_state& self, functions all, int count) {
 
 [[gnu::noinline]] void fork_observed(thread_state& self, functions all, std::uintptr_t identity,
                                      const detail::loop_options* opts) {
-  observed_body observed{{activity_kind::loop, name_of(opts), 0, all.count}, all.run, all.body};
-  fork_as_told(self, {&detail::run_chunk<observed_body>, &observed, all.count}, identity, opts);
+  struct observed_function {
+    const observed_activity& loop;
+    const forked& real;
+    int number;
+
+    void operator()() const {
+      const observed_activity chunk(loop, number, number + 1);
+      real.run(real.callable);
+    }
+  };
+  const observed_activity loop(activity_kind::loop, name_of(opts), 0, all.count);
+  const auto size = static_cast<std::size_t>(all.count);
+  auto* const wrappers =
+      static_cast<observed_function*>(__builtin_alloca(size * sizeof(observed_function)));
+  auto* const each = static_cast<forked*>(__builtin_alloca(size * sizeof(forked)));
+  for (int i = 0; i < all.count; ++i) {
+    each[i] = detail::fork_of(*::new (wrappers + i) observed_function{loop, all.each[i], i});
+  }
+  fork_as_told(self, {each, all.count}, identity, opts);
 }
 
 }  // namespace
@@ -168,13 +200,13 @@ void run_in_turn(thread_state& self, functions all, int count) {
 namespace parlane {
 inline namespace v1 {
 
-void detail::run_fork(int count, chunk_fn run, void* body, const loop_options* opts) {
+void detail::run_fork(const forked* functions, int count, const loop_options* opts) {
   if (opts != nullptr && opts->schedule == schedule::fixed) {
-    return run_for(0, count, 1, run, body, opts);
+    return run_for(0, count, 1, &core::run_functions, detail::erase(*functions), opts);
   }
   core::thread_state& self = core::this_thread();
-  const core::functions all{run, body, count};
-  const std::uintptr_t identity = core::identity_of(run, opts);
+  const core::functions all{functions, count};
+  const std::uintptr_t identity = core::identity_of(functions->run, opts);
   if (core::is_observed()) return core::fork_observed(self, all, identity, opts);
   if (opts != nullptr) return core::fork_as_told(self, all, identity, opts);
   core::fork(self, all, identity);

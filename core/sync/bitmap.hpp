@@ -81,7 +81,9 @@ class bitmap {
 
   /// False only if it has no member below `end`, as far as the summary tells.
   [[nodiscard]] bool may_have_any(int end = most) const noexcept {
-    for (int block = 0; 64 * block < std::min(words_below(end), word_count_); ++block) {
+    if (summary(0).load() != 0) return true;
+    for (int block = 1; word_count_ > 64 && 64 * block < std::min(words_below(end), word_count_);
+         ++block) {
       if (summary(block).load() != 0) return true;
     }
     return false;

@@ -8,27 +8,37 @@ inline namespace v1 {
 
 namespace detail {
 
-/// As run_for() over [0, count) with a grain of 1, for a count of at least 2.
-PARLANE_API PARLANE_DETAIL_HOT_CALL void run_fork(int count, chunk_fn run, void* body,
+/// A callable with its type erased.
+struct forked {
+  void (*run)(void* callable);
+  void* callable;
+};
+
+/// Runs at least two, as the items of a loop. `opts` may be null.
+PARLANE_API PARLANE_DETAIL_HOT_CALL void run_fork(const forked* functions, int count,
                                                   const loop_options* opts);
+
+template <class F>
+forked fork_of(F& f) noexcept {
+  if constexpr (std::is_function_v<F>) {
+    return {[](void* own) { static_cast<void>(reinterpret_cast<F*>(own)()); },
+            reinterpret_cast<void*>(&f)};
+  } else {
+    return {[](void* own) { static_cast<void>((*static_cast<F*>(own))()); }, detail::erase(f)};
+  }
+}
 
 template <class... Functions>
 void invoke_all(const loop_options* opts, Functions&... functions) {
   if constexpr (!(std::is_invocable_v<Functions&> && ...)) {
     static_assert(sizeof...(Functions) == 0,
                   "parlane: parallel_invoke() needs callables that take no arguments");
-  } else if constexpr (sizeof...(Functions) != 0) {
-    const auto body = [&](index_t begin, index_t end) {
-      for (; begin < end; ++begin) {
-        index_t position = 0;
-        ((position++ == begin ? static_cast<void>(functions()) : void()), ...);
-      }
-    };
-    if constexpr (sizeof...(Functions) == 1) {
-      detail::for_range(0, 1, 1, opts, body);
-    } else {
-      run_fork(sizeof...(Functions), &run_chunk<decltype(body)>, detail::erase(body), opts);
-    }
+  } else if constexpr (sizeof...(Functions) == 1) {
+    const auto body = [&](index_t, index_t) { (static_cast<void>(functions()), ...); };
+    detail::for_range(0, 1, 1, opts, body);
+  } else if constexpr (sizeof...(Functions) > 1) {
+    const forked all[] = {detail::fork_of(functions)...};
+    run_fork(all, sizeof...(Functions), opts);
   }
 }
 

@@ -14,6 +14,7 @@ using range = tbb::blocked_range<i64>;
 struct runtime {
   static constexpr bool has_tasks = true;
   using task_group = tbb::task_group;
+  using task_scope = tbb::task_group;
 
   // It takes all cores by default.
   static void set_num_threads(int) {}
@@ -32,7 +33,7 @@ struct runtime {
   }
 
   template <class First, class Second>
-  static void fork(First first, Second second) {
+  static void parallel_invoke(First first, Second second) {
     tbb::parallel_invoke(first, second);
   }
 };

@@ -10,6 +10,7 @@ using manycore::i64;
 struct runtime {
   static constexpr bool has_tasks = true;
   using task_group = parlane::task_group;
+  using task_scope = parlane::task_scope;
 
   static void set_num_threads(int count) { parlane::set_num_threads(count); }
 
@@ -25,11 +26,8 @@ struct runtime {
   }
 
   template <class First, class Second>
-  static void fork(First first, Second second) {
-    task_group group;
-    group.run(first);
-    second();
-    group.wait();
+  static void parallel_invoke(First first, Second second) {
+    parlane::parallel_invoke(first, second);
   }
 };
 

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstdint>
-#include <parlane/adapters/detail.hpp>
 #include <parlane/detail/merge_sort.hpp>
 
 namespace parlane {
@@ -56,11 +55,10 @@ class distribution {
         buckets_(buckets),
         offsets_(blocks_ * (buckets + 1)) {}
 
-  /// `with_labels(begin, end, use)` is to call `use(label)` for a block, where `label(i)` gives the
-  /// bucket of item i, never throws, and answers the same each time. If this throws, the order of
-  /// the items has changed only within blocks.
-  template <class WithLabels>
-  void run(bucket_bounds& found, WithLabels with_labels) const {
+  /// `label(begin, end, labels)` is to write the bucket of each item of a block, and not to throw.
+  /// If this throws, the order of the items has changed only within blocks.
+  template <class Label>
+  void run(bucket_bounds& found, Label label) const {
     for (index_t block = 0; block < blocks_; ++block) offsets_of(block)[buckets_] = 0;
     unless_dismissed bring_back([&] {
       for (index_t block = 0, at = begin_; block < blocks_; ++block, at += length_) {
@@ -68,7 +66,9 @@ class distribution {
       }
     });
     loops_.each_block(begin_, end_, length_, [&](index_t block, index_t begin, index_t end) {
-      with_labels(begin, end, [&](auto label) { spread(offsets_of(block), begin, end, label); });
+      unsigned char labels[longest_sort_block];
+      label(begin, end, labels);
+      spread(offsets_of(block), begin, end - begin, labels);
     });
     bring_back.dismiss();
 
@@ -89,15 +89,19 @@ class distribution {
     return &offsets_[block * (buckets_ + 1)];
   }
 
-  template <class Label>
-  void spread(std::uint16_t* offsets, index_t begin, index_t end, Label label) const noexcept {
-    const Sides sides = sides_;
-    // Two tables, since a count cannot be raised again at once, and neighbours are often alike.
+  [[gnu::noinline]] void spread(std::uint16_t* offsets, index_t begin, index_t size,
+                                const unsigned char* labels) const noexcept {
+    const Sides sides{{sides_.range.at(begin)}, sides_.buffer + begin, sides_.compare};
+    // From both ends, since a count cannot be raised again at once, and neighbours are often alike.
     std::uint32_t front[most_buckets] = {};
     std::uint32_t back[most_buckets] = {};
-    const index_t half = (end - begin) / 2;
-    for (index_t i = 0; i < half; ++i) ++front[label(begin + i)], ++back[label(end - 1 - i)];
-    if (begin + 2 * half != end) ++front[label(begin + half)];
+    for (index_t i = 0, j = size - 1; i < j; ++i, --j) {
+      ++front[labels[i]];
+      ++back[labels[j]];
+      // The moves will come in no order that the CPU could foresee.
+      __builtin_prefetch(sides.buffer + 2 * i, 1);
+    }
+    if (size % 2 != 0) ++front[labels[size / 2]];
 
     std::uint32_t at = 0;
     for (int bucket = 0; bucket < buckets_; ++bucket) {
@@ -105,31 +109,24 @@ class distribution {
       back[bucket] += at + front[bucket];
       front[bucket] = std::exchange(at, back[bucket]);
     }
-    for (index_t i = begin, j = end - 1; i < j; ++i, --j) {
-      const index_t first = front[label(i)]++;
-      const index_t last = --back[label(j)];
-      sides.template move<true>(i, begin + first);
-      sides.template move<true>(j, begin + last);
+    for (index_t i = 0, j = size - 1; i < j; ++i, --j) {
+      const index_t first = front[labels[i]]++;
+      const index_t last = --back[labels[j]];
+      sides.template move<true>(i, first);
+      sides.template move<true>(j, last);
     }
-    if (begin + 2 * half != end) {
-      sides.template move<true>(begin + half, begin + front[label(begin + half)]);
-    }
+    if (size % 2 != 0) sides.template move<true>(size / 2, front[labels[size / 2]]);
     offsets[buckets_] = static_cast<std::uint16_t>(at);
   }
 
   /// It is shared out by the places that it fills, since one bucket may hold most items.
   void gather_all(const bucket_bounds& all) const noexcept {
-    const index_t items = end_ - begin_;
-    const index_t share = larger(larger(length_, loops_.grain), items / most_buckets + 1);
-    auto job = [&](int number) {
-      gather(all, begin_ + number * share, lesser(begin_ + (number + 1) * share, end_));
-    };
-    run_every_job(
-        static_cast<int>((items - 1) / share + 1),
-        [](void* self, int number) { (*static_cast<decltype(job)*>(self))(number); }, &job);
+    loops_.each_block_to_the_end(begin_, end_, length_,
+                                 [&](index_t first, index_t last) { gather(all, first, last); });
   }
 
   void gather(const bucket_bounds& all, index_t first, index_t last) const noexcept {
+    constexpr index_t ahead = 6;
     for (int bucket = 0; bucket < buckets_; ++bucket) {
       if (all.starts[bucket + 1] <= first) continue;
       index_t to = all.starts[bucket];
@@ -137,6 +134,13 @@ class distribution {
         const std::uint16_t* offsets = offsets_of(block) + bucket;
         const index_t from = begin_ + block * length_ + offsets[0];
         const index_t size = offsets[1] - offsets[0];
+        if (block + ahead < blocks_) {
+          const index_t later =
+              begin_ + (block + ahead) * length_ + offsets_of(block + ahead)[bucket];
+          const char* const start = reinterpret_cast<const char*>(sides_.buffer + later);
+          __builtin_prefetch(start);
+          __builtin_prefetch(start + 64);
+        }
         const index_t skipped = larger(first - to, 0);
         sides_.template move_all<false>(from + skipped, from + lesser(size, last - to),
                                         to + skipped);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <parlane/adapters/detail.hpp>
 #include <parlane/parallel_for.hpp>
 #include <parlane/stop.hpp>
 #include <type_traits>
@@ -65,6 +66,12 @@ constexpr index_t scatter_below(index_t seed, index_t limit) noexcept {
   return static_cast<index_t>(bits * static_cast<std::uint64_t>(lesser(limit, INT32_MAX)) >> 32);
 }
 
+/// The position of the i-th of `size` items that stand for [begin, end), which has no fewer.
+constexpr index_t sampled(index_t begin, index_t end, index_t i, index_t size) noexcept {
+  const index_t stride = (end - begin) / size;
+  return begin + i * stride + scatter_below(end + i, stride);
+}
+
 /// The loops of one algorithm, which has been given a grain and a name.
 struct phases {
   /// Calls `step(number, begin, end)` for each `length`-long block of [first, last). The loop is
@@ -78,6 +85,18 @@ struct phases {
       }
     };
     detail::for_range(0, last - first, larger(length, grain), &opts, body);
+  }
+
+  /// Calls `step(begin, end)` on pieces of [first, last), at least `length` long, whatever stops or
+  /// fails meanwhile. For moves that cannot throw, and must not be left half done.
+  template <class Step>
+  void each_block_to_the_end(index_t first, index_t last, index_t length,
+                             Step step) const noexcept {
+    const index_t piece = larger(larger(length, grain), (last - first) / 256 + 1);
+    auto job = [&](int number) {
+      step(first + number * piece, first + lesser((number + 1) * piece, last - first));
+    };
+    run_every_job(static_cast<int>((last - first - 1) / piece + 1), &run_job<decltype(job)>, &job);
   }
 
   loop_options opts;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <parlane/detail/distribution.hpp>
 #include <parlane/detail/radix_key.hpp>
+#include <parlane/detail/sample_sort.hpp>
 
 namespace parlane {
 inline namespace v1 {
@@ -20,7 +20,8 @@ inline int digit_bits(index_t items, int key_bits) noexcept {
 }
 
 /// A stable sort of numbers. It cuts a range into buckets by the highest bits in which its keys
-/// differ, until they fit the cache. Whatever throws, all items are then in the range.
+/// differ, or by a sample where they are skewed, until they fit the cache. Whatever throws, all
+/// items are then in the range.
 template <class Iterator, class Order>
 struct radix_sort {
   using span = key_span<Order>;
@@ -28,18 +29,50 @@ struct radix_sort {
 
   void sort(index_t begin, index_t end) const {
     if (end - begin <= longest_alone) return sort_alone(begin, end);
+    bucket_bounds all;
+    bool is_settled[most_buckets];
+    if (is_skewed(serial.range, begin, end)) {
+      const int bits = digit_bits(end - begin, 64);
+      sample_sort<Iterator, Order>{serial, loops, block_length}.cut(begin, end, bits, all,
+                                                                    is_settled);
+    } else if (!cut_by_digit(begin, end, all)) {
+      return;
+    } else {
+      for (bool& each : is_settled) each = false;
+    }
+    detail::each_bucket(loops, all, [&](int at) {
+      if (!is_settled[at]) sort(all.starts[at], all.starts[at + 1]);
+    });
+  }
+
+  /// Whether a sample says that a digit would leave much of the range in one bucket.
+  static bool is_skewed(indexed<Iterator> range, index_t begin, index_t end) noexcept {
+    constexpr int size = 128;
+    T sample[size];
+    for (index_t i = 0; i < size; ++i) sample[i] = range[sampled(begin, end, i, size)];
+    const span keys = span::of(indexed<T*>{sample}, 0, size);
+    if (keys.bits() <= most_bucket_bits) return false;
+    unsigned char counts[most_buckets] = {};
+    for (const T item : sample) {
+      if (++counts[keys.above(keys.bits() - most_bucket_bits)(item)] == size / 8) return true;
+    }
+    return false;
+  }
+
+  /// Returns false if that has sorted them.
+  bool cut_by_digit(index_t begin, index_t end, bucket_bounds& all) const {
     const span keys = span::of(loops, serial.range, begin, end);
-    if (keys.bits() == 0) return;
+    if (keys.bits() == 0) return false;
     const int shift = keys.bits() - digit_bits(end - begin, keys.bits());
     const int buckets = static_cast<int>((keys.most - keys.least) >> shift) + 1;
-    const auto label = [range = serial.range, digit = keys.above(shift)](index_t i) {
-      return digit(range[i]);
+    const auto label = [&](index_t first, index_t last, unsigned char* labels) {
+      const indexed<Iterator> items{serial.range.at(first)};
+      const auto digit = keys.above(shift);
+      for (index_t i = 0; i < last - first; ++i)
+        labels[i] = static_cast<unsigned char>(digit(items[i]));
     };
-    bucket_bounds all;
-    distribution(serial, loops, begin, end, block_length, buckets)
-        .run(all, [&](index_t, index_t, auto use) { use(label); });
-    if (shift == 0) return;
-    detail::each_bucket(loops, all, [&](int at) { sort(all.starts[at], all.starts[at + 1]); });
+    distribution(serial, loops, begin, end, block_length, buckets).run(all, label);
+    return shift != 0;
   }
 
   /// Two passes order the items by a few more bits than it takes to number them. That leaves few
@@ -48,6 +81,10 @@ struct radix_sort {
     if (end - begin <= 64) return serial.template sort<false>(begin, end);
     const span keys = span::of(serial.range, begin, end);
     if (keys.bits() == 0) return;
+    if constexpr (std::is_integral_v<T>) {
+      const bool is_dense = keys.bits() <= widest_digit && index_t{1} << keys.bits() < end - begin;
+      if (is_dense) return count_and_fill(begin, end, keys);
+    }
     const int wanted = width_of(static_cast<std::uint64_t>(end - begin)) + spare_bits;
     const int bits = static_cast<int>(lesser(keys.bits(), lesser(wanted, 2 * widest_digit)));
     const auto prefix = keys.above(keys.bits() - bits);
@@ -67,6 +104,23 @@ struct radix_sort {
 
   static constexpr int spare_bits = 6;
   static constexpr int widest_digit = 11;
+
+  /// Equal integers cannot be told apart, so none need be moved.
+  [[gnu::noinline]] void count_and_fill(index_t begin, index_t end, span keys) const {
+    const indexed<Iterator> range = serial.range;
+    const auto digit = keys.above(0);
+    std::uint32_t counts[1 << widest_digit];
+    T values[1 << widest_digit];
+    for (unsigned i = 0; i <= keys.most - keys.least; ++i) counts[i] = 0;
+    for (index_t i = begin; i < end; ++i) {
+      const T item = range[i];
+      ++counts[digit(item)];
+      values[digit(item)] = item;
+    }
+    for (unsigned i = 0; begin < end; ++i) {
+      for (const index_t last = begin + counts[i]; begin < last; ++begin) range[begin] = values[i];
+    }
+  }
 
   template <class Prefix>
   [[gnu::noinline]] void pass_twice(index_t begin, index_t end, Prefix prefix, int bits) const {

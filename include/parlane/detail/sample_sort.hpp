@@ -19,7 +19,7 @@ struct sample_sort {
     }
     bucket_bounds all;
     bool is_settled[most_buckets];
-    cut(begin, end, all, is_settled);
+    cut(begin, end, bits_for(items), all, is_settled);
     detail::each_bucket(loops, all, [&](int bucket) {
       if (is_settled[bucket]) return;
       const index_t first = all.starts[bucket];
@@ -39,10 +39,9 @@ struct sample_sort {
   }
 
   /// Not inlined, so that its arrays are off the stack during the recursion.
-  [[gnu::noinline]] void cut(index_t begin, index_t end, bucket_bounds& all,
+  [[gnu::noinline]] void cut(index_t begin, index_t end, int bits, bucket_bounds& all,
                              bool* is_settled) const {
-    splitters<Iterator, Compare> tree(serial.range, serial.compare, begin, end,
-                                      bits_for(end - begin));
+    splitters<Iterator, Compare> tree(serial.range, serial.compare, begin, end, bits);
     for (int i = 0; i < tree.buckets(); ++i) is_settled[i] = tree.holds_equals(i);
     // A block's labels wait in its part of the buffer, until nothing compares any more.
     const auto labels_at = [&](index_t i) {
@@ -52,10 +51,8 @@ struct sample_sort {
       tree.label(first, last, labels_at(first));
     });
     const distribution moves(serial, loops, begin, end, block_length, tree.buckets());
-    moves.run(all, [&](index_t first, index_t last, auto use) {
-      unsigned char labels[longest_sort_block];
+    moves.run(all, [&](index_t first, index_t last, unsigned char* labels) {
       std::memcpy(labels, labels_at(first), static_cast<std::size_t>(last - first));
-      use([&labels, first](index_t i) { return labels[i - first]; });
     });
   }
 

@@ -1,6 +1,7 @@
 // What both sorts begin with, and the choice of a method for the stable one.
 #pragma once
 
+#include <parlane/detail/counting_sort.hpp>
 #include <parlane/detail/permutation.hpp>
 #include <parlane/detail/radix_sort.hpp>
 #include <parlane/detail/sample_sort.hpp>
@@ -126,9 +127,11 @@ void sort_range(Iterator first, Iterator last, const loop_options& opts, Compare
     detail::as_one_loop(opts, [&] {
       const phases loops{phase_of(opts), opts.grain == no_grain ? default_sort_grain : opts.grain};
       const indexed<Iterator> range{first};
-      if (!detail::settle_if_monotonic<Stable>(range, items, compare, loops)) {
-        sort(range, items, compare, loops);
+      if (detail::settle_if_monotonic<Stable>(range, items, compare, loops)) return;
+      if constexpr (is_key_order<order>) {
+        if (counting_sort<Iterator, order>::run(range, items, loops)) return;
       }
+      sort(range, items, compare, loops);
     });
   }
 }

@@ -11,9 +11,7 @@ namespace detail {
 template <class Iterator, class Compare>
 void take_sample(indexed<Iterator> range, Compare& compare, index_t begin, index_t end,
                  index_t* sample, index_t size) {
-  const index_t stride = (end - begin) / size;
-  for (index_t i = 0; i < size; ++i)
-    sample[i] = begin + i * stride + scatter_below(end + i, stride);
+  for (index_t i = 0; i < size; ++i) sample[i] = sampled(begin, end, i, size);
   const auto by_item = [&](index_t a, index_t b) {
     return static_cast<bool>(compare(range[a], range[b]));
   };

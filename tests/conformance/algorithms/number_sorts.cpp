@@ -76,6 +76,18 @@ TEST(number_sorts, keep_the_order_of_the_two_zeros) {
   EXPECT_TRUE(same_bits(values, expected));
 }
 
+TEST(number_sorts, keep_a_rare_value_among_few_common_ones) {
+  for (const double rare : {7.0, -0.0}) {
+    std::vector<double> values(40000);
+    for (int i = 0; i < 40000; ++i) values[i] = i % 3;
+    values[23456] = rare;
+    std::vector<double> expected = values;
+    std::stable_sort(expected.data(), expected.data() + 40000);
+    parallel_sort(values.data(), values.data() + 40000);
+    EXPECT_TRUE(same_bits(values, expected));
+  }
+}
+
 TEST(number_sorts, put_nans_beyond_the_infinity_of_their_sign) {
   constexpr float nan = std::numeric_limits<float>::quiet_NaN();
   constexpr float infinity = std::numeric_limits<float>::infinity();
