@@ -1,6 +1,7 @@
 // A reduction is a loop whose units are subtrees. A lane evaluates the largest subtrees in its
 // chunk, and climbs from each: of two siblings, whoever finishes second combines them.
 #include <parlane/detail/reduction.hpp>
+#include <parlane/grains.hpp>
 
 #include "core/loops/slices.hpp"
 #include "core/platform/process.hpp"
@@ -154,7 +155,9 @@ void run_tree(index_t begin, index_t end, index_t grain, const detail::reduce_op
 
   const site where(identity, n);
   cost* past = self.costs.find(where);
-  const bool in_slices = adaptive && stop == nullptr && n > 2 && is_cheap(past);
+  // A long grain says that items are light, and so does not ask for a thread for each leaf.
+  const bool in_slices =
+      (adaptive || grain >= heavy_grain) && stop == nullptr && n > 2 && is_cheap(past, n, leaf);
   reducer tree(ops, user, result, begin, end, leaf, stop != nullptr);
   // Fewer units when partials are large, and when many such loops may be running at once.
   constexpr std::size_t bytes_per_lane = 64 << 10;

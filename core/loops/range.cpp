@@ -3,15 +3,9 @@
 namespace parlane::core {
 namespace {
 
-/// Gives what is stolen from this range a counter of its own, so that no counter has many thieves.
 void run_half(const loot& part, lane& own) noexcept {
-  for (join_counter& spare : static_cast<loop_lane&>(own).stolen_joins) {
-    if (!spare.is_free() || this_thread().borrows_lane) continue;
-    spare.open(part.join, range::weight);
-    return range::run_stolen(part, own, spare);
-  }
-  part.join->add(range::weight - 1);
-  range::run_stolen(part, own, *part.join);
+  auto& in = static_cast<loop_lane&>(own);
+  range::run_stolen(part, own, in.count_under(this_thread(), *part.join, range::weight));
 }
 
 }  // namespace

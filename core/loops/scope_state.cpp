@@ -24,7 +24,7 @@ spare_scopes* spares_of(const thread_state& self) noexcept {
 
 }  // namespace
 
-scope_state::scope_state(thread_state& self) noexcept : task_set(self), origin_(self.where) {
+scope_state::scope_state(thread_state& self) noexcept : task_set(self) {
   if (origin_.loop == nullptr && origin_.stop == nullptr) return;
   executors_ = core::ref<executor_choice>::share(origin_.executors);
   serial = ++self.dependents_made;
@@ -69,10 +69,11 @@ void scope_state::forget_origin() noexcept {
 /// They may be half changed, so they are not freed.
 void scope_state::forget_parents_tasks() noexcept {
   core::once_in_child(born_, [this] {
-    if (parts_.exchange(0) != 0 || trunk_.has_tasks() || is_waited_for_.load()) {
+    if (!parts_.is_done() || trunk_.has_tasks() || is_waited_for_.load()) {
       has_inherited_.store(true);
     }
-    ::new (&trunk_) core::branch(*this, nullptr);
+    ::new (&trunk_) core::branch(*this, nullptr, parts_);
+    parts_.open(nullptr, 0);
     pushes_drained_ = 0;
     pushes_waited_for_.store(0);
     region_ = nullptr;
@@ -135,7 +136,7 @@ bool scope_state::if_idle(Change change) noexcept {
   const std::lock_guard<spin_lock> lock(lock_);
   std::unique_lock<spin_lock> in_lane;
   if (trunk_.in != nullptr) in_lane = std::unique_lock<spin_lock>(trunk_.in->jobs);
-  if (trunk_.has_tasks() || parts_.load() != 0) return false;
+  if (trunk_.has_tasks() || !parts_.is_done()) return false;
   change();
   return true;
 }
@@ -175,14 +176,14 @@ void scope_state::add(thread_state& self, const task_ops& ops, void* source, con
   if (trunk_.in == nullptr) return trunk_.push(item);
   // A part keeps it open and alive, and with it the source, whose send() may take its time.
   lane& into = *trunk_.in;
-  parts_.fetch_add(1);
+  parts_.add(1);
   lock.unlock();
   {
     // A source that runs the lane inside send() must not start tasks here.
     const scoped_value<bool> no_helper(self.in_shared_loop, true);
     into.home.push(into, this, [&] { trunk_.push(item); });
   }
-  if (!into.home.is_orphaned()) finish_part();
+  if (!into.home.is_orphaned()) finish_part(parts_);
 }
 
 bool scope_state::encloses(const thread_state& self) const noexcept {
@@ -233,14 +234,14 @@ void scope_state::drain(thread_state& self, bool owns_lane) noexcept {
     core::on_step();
     std::unique_lock<spin_lock> lock(trunk_lock());
     scope_task* const next = trunk_.pop();
-    const bool is_last = !trunk_.has_tasks() && parts_.load() == 0;
+    const bool is_last = !trunk_.has_tasks() && parts_.is_done();
     pushes_drained_ = trunk_.pushes();
     lock.unlock();
     if (next != nullptr && !run(self, *next)) return;
     // Whatever the last task has added, it has added to the trunk.
     if (is_last && trunk_.pushes() == pushes_drained_) return;
     if (next != nullptr || is_last) continue;
-    await(self, *own, [this] { return parts_.load() == 0 || trunk_.has_tasks(); });
+    await(self, *own, [this] { return parts_.is_done() || trunk_.has_tasks(); });
   }
 }
 

@@ -71,7 +71,7 @@ struct detail::scope_state final : core::task_set, core::dependent {
   core::spin_lock& trunk_lock() noexcept { return trunk_.in != nullptr ? trunk_.in->jobs : lock_; }
 
   /// The branch of the waiter, and of threads that have none. Its lane is set while it is open.
-  core::branch trunk_{*this, nullptr};
+  core::branch trunk_{*this, nullptr, parts_};
   /// It has found its place. Set under the lock, and cleared under it by whoever has the turn.
   std::atomic<bool> is_open_{false};
   /// Waiters take turns, so that only one is in lane 0.
@@ -83,7 +83,6 @@ struct detail::scope_state final : core::task_set, core::dependent {
   std::atomic<std::uint8_t> owners_{1};
   /// Counts the waits that have found that something went wrong.
   std::atomic<std::uint32_t> bad_outcomes_{0};
-  std::atomic<std::uint32_t> born_{platform::generation()};
   /// The trunk's pushes when it was last drained, and when a wait() last told of the outcome.
   std::uint64_t pushes_drained_ = 0;
   std::atomic<std::uint64_t> pushes_waited_for_{0};
@@ -92,8 +91,6 @@ struct detail::scope_state final : core::task_set, core::dependent {
 
   /// Null unless it is on that thread's list of dependents.
   std::atomic<const core::thread_state*> maker_{nullptr};
-  /// Where it was made. What changes is under the lock.
-  core::position origin_;
   /// Those of its origin while it is a dependent, and otherwise those of whoever opened it.
   core::ref<executor_choice> executors_;
 };

@@ -11,6 +11,13 @@ inline bool is_cheap(const cost* past) noexcept {
   return past != nullptr && past->work < 2 * tuning::worth_a_lane;
 }
 
+/// The same for `items` whose first `uncut` make one chunk, so that a helper can save only the
+/// rest.
+inline bool is_cheap(const cost* past, std::uint64_t items, std::uint64_t uncut) noexcept {
+  return is_cheap(past) || (past != nullptr && uncut > items / 2 &&
+                            past->work / tuning::worth_a_lane < items / (items - uncut));
+}
+
 /// Watches a cheap loop that its caller runs alone, slice by slice, for signs that it has turned
 /// heavy. A loop of a few nanoseconds cannot pay for the fine clock, so it mostly gets the coarse.
 class slice_watch {

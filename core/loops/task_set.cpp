@@ -69,7 +69,8 @@ bool branch::give(lane& /*victim*/, thief& to, loot& part) noexcept {
   scope_task& bundle = tasks_.take_bundle();
   part.items = &bundle;
   part.tasks = bundle.size;
-  all.parts_.fetch_add(1);
+  part.join = &join_;
+  join_.add(1);
   note_taken();
   return true;
 }
@@ -77,12 +78,16 @@ bool branch::give(lane& /*victim*/, thief& to, loot& part) noexcept {
 void branch::run_stolen(const loot& part, lane& own) noexcept {
   auto& all = *static_cast<task_set*>(part.work);
   thread_state& self = this_thread();
-  branch mine(all, &own);
+  branch mine(all, &own, static_cast<loop_lane&>(own).count_under(self, *part.join, 1));
   const scoped_value<job*> current(self.branch, &mine);
   const auto drain = [&] {
     auto* next = static_cast<scope_task*>(part.items);
-    if (!next->below.empty()) {
-      own.home.push(own, &all, [&] { mine.push(*next), next = mine.pop(); });
+    // The oldest first, which in a recursion is the largest, and soon has more to give.
+    if (!next->above.empty()) {
+      own.home.push(own, &all, [&] {
+        own.jobs.push(mine);
+        mine.tasks_.push_rest_of(*next);
+      });
     }
     while (next != nullptr && all.run(self, *next)) {
       on_step();
@@ -93,7 +98,7 @@ void branch::run_stolen(const loot& part, lane& own) noexcept {
   const bool is_waiter = self.where.loop == &all;
   if (is_waiter) drain();
   if (is_waiter ? !own.home.is_orphaned() : all.run_as_guest(self, own, part.slot, drain)) {
-    all.finish_part();
+    all.finish_part(mine.join_);
   }
 }
 
@@ -137,10 +142,9 @@ bool task_set::run(thread_state& self, scope_task& item) noexcept {
   return true;
 }
 
-void task_set::finish_part() noexcept {
+void task_set::finish_part(join_counter& join) noexcept {
   const scope* const awaited = this;
-  on_step();
-  if (parts_.fetch_sub(1) == 1) event_count::of(awaited).notify(wake::scope);
+  if (join.finish(1, 0, &parts_)) event_count::of(awaited).notify(wake::scope);
 }
 
 }  // namespace parlane::core

@@ -28,10 +28,11 @@ struct scope_task : piled<scope_task> {
 
 /// Tasks of one set in one lane, whose deque it is in while it has any. A thread that has stolen
 /// from a set keeps one on its stack for what its tasks add, and empties it before it reports. So
-/// only a steal writes to what all the set's threads share.
+/// only a steal is counted, and in a tree of counters.
 class branch final : public job {
  public:
-  branch(call& of, lane* place) noexcept : job(&of), in(place) {}
+  /// `join` counts the bundles that are stolen from it.
+  branch(call& of, lane* place, join_counter& join) noexcept : job(&of), in(place), join_(join) {}
 
   // These two need the lane's lock, or the set's if there is no lane.
 
@@ -70,6 +71,7 @@ class branch final : public job {
     if (in != nullptr) in->jobs.remove(*this);
   }
 
+  join_counter& join_;
   pile<scope_task> tasks_;
   std::atomic<bool> has_tasks_{false};
   std::atomic<std::uint64_t> pushes_{0};
@@ -83,19 +85,29 @@ class task_set : public call {
   stop_token token();
 
  protected:
-  explicit task_set(const thread_state& maker) noexcept : stop_(maker, nullptr) {}
+  explicit task_set(const thread_state& maker) noexcept
+      : stop_(maker, nullptr), origin_(maker.where) {}
 
   /// Runs or skips a task, and frees it. Returns false in a child that it has forked.
   bool run(thread_state& self, scope_task& item) noexcept;
   /// The set may be gone on return.
-  void finish_part() noexcept;
+  void finish_part(join_counter& join) noexcept;
 
-  /// Stolen bundles, and other reasons why it has not ended. Raised under the lock of a branch.
-  std::atomic<std::uint32_t> parts_{0};
-  spin_lock lock_;
+  // All its threads read these.
   stop_scope stop_;
-  /// Made when a token is asked for. Under the lock.
+  /// The generation of the process that the fields describe.
+  std::atomic<std::uint32_t> born_{platform::generation()};
+
+  // These are seldom used, and keep those below off that cache line. What changes is under the
+  // lock.
+  /// Made when a token is asked for.
   std::optional<stop_source> source_;
+  /// Where it was made.
+  position origin_;
+
+  spin_lock lock_;
+  /// Bundles stolen from the trunk, and threads that are adding to it. Raised under a lock.
+  join_counter parts_;
 
  private:
   friend class branch;

@@ -26,12 +26,6 @@ class list {
 
   void push(T& item) noexcept { append(item, item); }
 
-  void push_oldest(T& item) noexcept {
-    links_of(item).newer = oldest_;
-    (empty() ? newest_ : links_of(*oldest_).older) = &item;
-    oldest_ = &item;
-  }
-
   /// Moves all the items of `other`, which has some, to the end.
   void splice(list& other) noexcept {
     append(*std::exchange(other.oldest_, nullptr), *std::exchange(other.newest_, nullptr));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "core/platform/cpu.hpp"
 #include "core/sync/list.hpp"
 
 namespace parlane::core {
@@ -9,8 +10,8 @@ namespace parlane::core {
 /// What an item needs in order to be in a pile.
 template <class T>
 struct piled : links<T> {
-  /// The bundles of older items that go with it.
-  list<T> below;
+  /// The bundles of newer items that go with it.
+  list<T> above;
   /// Of the bundle that it heads.
   std::uint32_t size = 1;
 };
@@ -23,36 +24,47 @@ class pile {
  public:
   [[nodiscard]] bool empty() const noexcept { return bundles_.empty(); }
 
-  /// An item, or a bundle from another pile.
   void push(T& item) noexcept {
+    T* newest = &item;
     for (std::uint32_t bits = row_++; bits % 2 != 0 && !empty(); bits /= 2) {
-      T& newest = *bundles_.newest();
-      bundles_.remove(newest);
-      item.below.push_oldest(newest);
-      item.size += newest.size;
+      T& older = *bundles_.newest();
+      bundles_.remove(older);
+      older.above.push(*newest);
+      older.size += newest->size;
+      newest = &older;
     }
-    bundles_.push(item);
+    bundles_.push(*newest);
   }
+
+  /// Takes in all but the oldest item of a bundle that has several.
+  void push_rest_of(T& bundle) noexcept { bundles_.splice(bundle.above); }
 
   /// The newest item, of a pile that has some.
   T& pop() noexcept {
     row_ = 0;
+    while (!bundles_.newest()->above.empty()) split_newest();
     T& item = *bundles_.newest();
     bundles_.remove(item);
-    if (!item.below.empty()) bundles_.splice(item.below);
+    if (!empty()) platform::prefetch_for_write(bundles_.newest());
     return item;
   }
 
-  /// The oldest items, of a pile that has some. It leaves some if there are two.
+  /// The oldest item, of a pile that has some, with others above it. It leaves some if there are
+  /// two.
   T& take_bundle() noexcept {
-    T& oldest = *bundles_.oldest();
-    if (&oldest != bundles_.newest() || oldest.below.empty()) return *bundles_.pop();
-    T& half = *oldest.below.pop();
-    oldest.size -= half.size;
-    return half;
+    if (bundles_.oldest() == bundles_.newest() && !bundles_.oldest()->above.empty()) split_newest();
+    return *bundles_.pop();
   }
 
  private:
+  void split_newest() noexcept {
+    T& whole = *bundles_.newest();
+    T& half = *whole.above.newest();
+    whole.above.remove(half);
+    whole.size -= half.size;
+    bundles_.push(half);
+  }
+
   list<T> bundles_;
   std::uint32_t row_ = 0;
 };

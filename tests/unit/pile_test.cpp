@@ -27,10 +27,11 @@ TEST(pile, gives_the_oldest_half_or_so_to_a_thief_and_pops_newest_first) {
     pile<item> thiefs;
     item& bundle = owners.take_bundle();
     const std::size_t told = bundle.size;
-    thiefs.push(bundle);
+    if (told > 1) thiefs.push_rest_of(bundle);
 
     std::vector<int> order = pop_all(owners);
-    const std::vector<int> stolen = pop_all(thiefs);
+    std::vector<int> stolen = pop_all(thiefs);
+    stolen.push_back(bundle.number);
     EXPECT_FALSE(order.empty());
     EXPECT_EQ(stolen.size(), told);
     EXPECT_GE(stolen.size(), order.size());

@@ -34,7 +34,8 @@ struct runtime {
 
   template <class First, class Second>
   static void parallel_invoke(First first, Second second) {
-    tbb::parallel_invoke(first, second);
+    // It runs its last function itself, where parlane runs its first.
+    tbb::parallel_invoke(second, first);
   }
 };
 
