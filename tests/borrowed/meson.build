@@ -20,6 +20,7 @@ if eigen_for_borrowing.found() and not with_thread_sanitizer
   # Left out: tests that look at parlane's own loop workers, or rely on how few there are.
   not_on_borrowed_threads = [
     'L7_caller_alone.finishes_while_*',
+    'L8_exceptions.a_lone_caller_*',
     'L10_nesting.helpers_are_bounded_*',
     'executors.no_worker_starts_*',
     'harness.*',
