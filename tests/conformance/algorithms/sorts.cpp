@@ -228,7 +228,7 @@ struct stopping_item {
   stopping_item() = default;
   stopping_item(stopping_item&& from) noexcept(Nothrow) { *this = std::move(from); }
   stopping_item& operator=(stopping_item&& from) noexcept(Nothrow) {
-    key = from.key;
+    key = std::exchange(from.key, 0);
     source = from.source;
     ++*(moves = from.moves);
     source->request_stop();
