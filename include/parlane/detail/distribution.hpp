@@ -35,8 +35,7 @@ void each_bucket(const phases& loops, const bucket_bounds& all, Step step) {
       step(bucket);
     }
   };
-  detail::for_range(0, items, items <= loops.grain ? items : 1 + items / (2 * all.count),
-                    &loops.opts, body);
+  loops.run(items, 1 + items / (2 * all.count), body);
 }
 
 /// `Sides` is a merge_sort, for its range, its buffer and its moves between them.

@@ -44,7 +44,7 @@ inline bool runs_inline(index_t begin, index_t end, index_t grain,
 
 template <class T>
 void* erase(T& object) noexcept {
-  return const_cast<void*>(static_cast<const void*>(__builtin_addressof(object)));
+  return const_cast<void*>(static_cast<const volatile void*>(__builtin_addressof(object)));
 }
 
 }  // namespace detail

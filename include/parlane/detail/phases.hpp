@@ -84,14 +84,24 @@ struct phases {
         step(number, first + number * length, lesser(first + (number + 1) * length, last));
       }
     };
-    detail::for_range(0, last - first, larger(length, grain), &opts, body);
+    run(last - first, larger(length, grain), body);
   }
+
+  /// A loop over `items`. One that is not worth sharing is a plain call, in the lane that it is in.
+  template <class Body>
+  void run(index_t items, index_t step, Body& body) const {
+    items <= grain ? body(0, items) : detail::for_range(0, items, step, &opts, body);
+  }
+
+  /// For a part of the work that one lane is to do alone.
+  [[nodiscard]] phases alone() const noexcept { return {phase_of(opts), INT64_MAX}; }
 
   /// Calls `step(begin, end)` on pieces of [first, last), at least `length` long, whatever stops or
   /// fails meanwhile. For moves that cannot throw, and must not be left half done.
   template <class Step>
   void each_block_to_the_end(index_t first, index_t last, index_t length,
                              Step step) const noexcept {
+    if (last - first <= grain) return step(first, last);
     const index_t piece = larger(larger(length, grain), (last - first) / 256 + 1);
     auto job = [&](int number) {
       step(first + number * piece, first + lesser((number + 1) * piece, last - first));

@@ -34,7 +34,7 @@ class quicksort {
     check_stop();
     if (items <= longest_piece) {
       // While there are pieces for all lanes, sharing each would only cost time.
-      const phases own{loops_.opts, items <= share_ / 2 ? items : loops_.grain};
+      const phases own = items <= share_ / 2 ? loops_.alone() : loops_;
       return detail::sort_stably(indexed<Iterator>{range_.at(begin)}, items, compare_, own);
     }
     const index_t lanes = (items + share_ / 2) / share_;

@@ -27,21 +27,23 @@ struct radix_sort {
   using span = key_span<Order>;
   using T = item_of<Iterator>;
 
-  void sort(index_t begin, index_t end) const {
+  void sort(index_t begin, index_t end, int samples_left = 3) const {
     if (end - begin <= longest_alone) return sort_alone(begin, end);
     bucket_bounds all;
     bool is_settled[most_buckets];
-    if (is_skewed(serial.range, begin, end)) {
+    // Samples can be misled without end, while digits run out.
+    if (samples_left > 0 && is_skewed(serial.range, begin, end)) {
+      --samples_left;
       const int bits = digit_bits(end - begin, 64);
-      sample_sort<Iterator, Order>{serial, loops, block_length}.cut(begin, end, bits, all,
-                                                                    is_settled);
+      sample_sort<Iterator, Order>{serial, loops, block_length, longest_alone}.cut(begin, end, bits,
+                                                                                   all, is_settled);
     } else if (!cut_by_digit(begin, end, all)) {
       return;
     } else {
       for (bool& each : is_settled) each = false;
     }
     detail::each_bucket(loops, all, [&](int at) {
-      if (!is_settled[at]) sort(all.starts[at], all.starts[at + 1]);
+      if (!is_settled[at]) sort(all.starts[at], all.starts[at + 1], samples_left);
     });
   }
 

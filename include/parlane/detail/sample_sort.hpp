@@ -20,12 +20,18 @@ struct sample_sort {
     bucket_bounds all;
     bool is_settled[most_buckets];
     cut(begin, end, bits_for(items), all, is_settled);
-    detail::each_bucket(loops, all, [&](int bucket) {
-      if (is_settled[bucket]) return;
-      const index_t first = all.starts[bucket];
-      const index_t last = all.starts[bucket + 1];
-      sort(first, last, bad_cuts + (last - first > items / 2 ? 1 : 0));
-    });
+    const auto sort_bucket = [&](const sample_sort& by, int bucket, bool is_large) {
+      const index_t size = all.starts[bucket + 1] - all.starts[bucket];
+      if (is_settled[bucket] || (size > longest_alone) != is_large) return;
+      by.sort(all.starts[bucket], all.starts[bucket + 1], bad_cuts + (size > items / 2 ? 1 : 0));
+    };
+    // No loop is nested in another, so comparisons that run at once have different lanes.
+    const phases alone = loops.alone();
+    const sample_sort by_one_lane{serial, alone, block_length, INT64_MAX};
+    detail::each_bucket(loops, all, [&](int bucket) { sort_bucket(by_one_lane, bucket, false); });
+    for (int bucket = 0; items > longest_alone && bucket < all.count; ++bucket) {
+      sort_bucket(*this, bucket, true);
+    }
   }
 
   static constexpr index_t longest_merge = 256;
@@ -59,6 +65,8 @@ struct sample_sort {
   merge_sort<Iterator, Compare> serial;
   const phases& loops;
   index_t block_length;
+  /// Larger buckets are sorted one after another, each by all lanes.
+  index_t longest_alone;
 };
 
 }  // namespace detail

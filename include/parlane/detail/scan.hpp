@@ -26,7 +26,7 @@ enum leaf_rule : index_t {
   one_grain = 0,
   /// Longer than a tiny grain, by a rule that follows from the number of items alone.
   not_tiny = 1,
-  /// Integers, for which every order gives the same.
+  /// A sum of integers, for which every order gives the same.
   any_length = 2,
 };
 
@@ -138,9 +138,9 @@ Out scan_range(In first, In last, Out out, const options& opts, item_of<Out>* in
     using plain_op = std::remove_const_t<Op>;
     constexpr bool adds = std::is_same_v<plain_op, add> || std::is_same_v<plain_op, std::plus<>> ||
                           std::is_same_v<plain_op, std::plus<T>>;
-    constexpr leaf_rule rule = std::is_integral_v<T>                 ? any_length
-                               : std::is_floating_point_v<T> && adds ? one_grain
-                                                                     : not_tiny;
+    constexpr leaf_rule rule = !adds || !std::is_arithmetic_v<T> ? not_tiny
+                               : std::is_integral_v<T>           ? any_length
+                                                                 : one_grain;
     scanner<Exclusive, In, Out, Op>{{first}, {out}, op, initial, items, rule}.run(
         options_access::values(opts));
     return out + static_cast<typename indexed<Out>::offset>(items);

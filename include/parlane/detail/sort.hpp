@@ -104,7 +104,9 @@ void sort_stably(indexed<Iterator> range, index_t items, Compare& compare, const
       const index_t longest_alone = lesser(larger(share, 4096), cached_keys<T>);
       radix_sort<Iterator, Compare>{serial, loops, block_length, longest_alone}.sort(0, items);
     } else {
-      sample_sort<Iterator, Compare>{serial, loops, block_length}.sort(0, items);
+      sample_sort<Iterator, Compare>{serial, loops, block_length,
+                                     larger(items / lanes, loops.grain)}
+          .sort(0, items);
     }
   }
 }

@@ -82,7 +82,8 @@ TEST(invoke, calls_each_function_once_without_copying_it) {
     plain_function_calls = 0;
     int lambda_calls = 0;
     auto counter = [calls = std::make_unique<int>()]() mutable { return ++*calls; };
-    parallel_invoke(plain_function, counter, [&] { ++lambda_calls; });
+    void (*volatile pointer)() = [] {};
+    parallel_invoke(plain_function, counter, pointer, [&] { ++lambda_calls; });
     parallel_invoke(counter);
     parallel_invoke();
     EXPECT_EQ(plain_function_calls, 1);

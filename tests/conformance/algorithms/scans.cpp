@@ -157,6 +157,18 @@ TEST(scans, of_integers_are_right_at_every_count) {
   });
 }
 
+TEST(scans, of_integers_by_an_operation_that_rounds_are_the_same_at_every_count) {
+  const std::vector<std::uint32_t> in(100000, 0x7fffff00);
+  const auto product = [](std::uint64_t a, std::uint64_t b) { return a * b >> 31; };
+  std::vector<std::uint32_t> first;
+  for_each_count([&](int count) {
+    std::vector<std::uint32_t> out(in.size());
+    parallel_inclusive_scan(in.data(), in.data() + in.size(), out.data(), product);
+    if (count == 1) first = out;
+    EXPECT_TRUE(out == first);
+  });
+}
+
 TEST(scans, with_a_grain_of_one_leave_few_calls_to_the_caller_alone) {
   const scoped_threads two(2);
   std::atomic<int> outside_loops{0};

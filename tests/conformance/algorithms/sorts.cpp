@@ -203,6 +203,25 @@ TEST(sort, is_stable_over_several_blocks_and_levels) {
   });
 }
 
+TEST(sort, gives_comparisons_that_run_at_once_lanes_of_their_own) {
+  for_each_count(
+      [](int) {
+        records values;
+        for (int i = 0; i < 6000; ++i) values.emplace_back(i * 7919 % 6000, i);
+        std::atomic<bool> in_use[8] = {};
+        std::atomic<int> calls{0};
+        std::atomic<int> clashes{0};
+        sort_as<plain_item>(values, options().grain(16), [&](int a, int b) {
+          if (in_use[get_thread_num()].exchange(true)) ++clashes;
+          if (++calls % 1000 == 0) pause_us(50);
+          in_use[get_thread_num()] = false;
+          return a < b;
+        });
+        EXPECT_EQ(clashes, 0);
+      },
+      2);
+}
+
 TEST(sort, moves_items_along_cycles_of_every_length) {
   for (const int step : {1, 2, 256, 1500, 2999}) {
     records values;
