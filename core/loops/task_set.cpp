@@ -22,8 +22,8 @@ bool is_over_aligned(const detail::task_ops& ops) noexcept {
 
 void deallocate(const thread_state& self, scope_task& item) noexcept {
   if (item.is_small) return spare_tasks::free(spares_of(self), &item);
-  is_over_aligned(*item.ops) ? ::operator delete (&item, std::align_val_t{item.ops->align})
-                             : ::operator delete(&item);
+  if (!is_over_aligned(*item.ops)) return ::operator delete(&item);
+  ::operator delete (&item, std::align_val_t{item.ops->align});
 }
 
 /// Throws what the task throws, or else a context's hook.

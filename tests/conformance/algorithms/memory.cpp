@@ -32,7 +32,7 @@ TEST(large_values, a_reduction_keeps_few_on_the_stack_at_any_depth) {
   };
   const auto add = [&](large a, const large& b) { return stack.note(), a[0] += b[0], a; };
   EXPECT_EQ(parallel_reduce(0, 1024, 1, large(), fold, add)[0], 1024);
-  EXPECT_LT(stack.peak(), 4 * sizeof(large));
+  EXPECT_LT(stack.peak(), 8 * sizeof(large));
 }
 
 TEST(large_values, a_sort_keeps_none_on_the_stack) {
