@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <parlane/adapters/detail.hpp>
 #include <parlane/parallel_for.hpp>
+#include <parlane/stop.hpp>
 
 #include "core/state/parse.hpp"
-#include "core/state/thread_state.hpp"
 
 namespace parlane {
 inline namespace v1 {
 
 void detail::run_every_job(int count, job_fn run, void* body) noexcept {
-  const core::scoped_value<core::stop_scope*> unstoppable(core::this_thread().where.stop, nullptr);
+  const scoped_no_stop unstoppable;
   bool done[core::max_count];
   for (int first = 0, jobs = 0; first < count; first += jobs) {
     jobs = std::min(count - first, core::max_count);

@@ -127,15 +127,10 @@ struct call : scope {
 template <class Work>
 bool call::run_as_guest(thread_state& self, lane& own, int slot, Work work) noexcept {
   const int number = slot - with.callers_slot + (slot < with.callers_slot ? with.threads : 0);
-  const scoped_value<position> inside(self.where, {{number, with.count},
-                                                   true,
-                                                   with.count_was_chosen,
-                                                   slot,
-                                                   this,
-                                                   &own,
-                                                   this,
-                                                   with.stop,
-                                                   with.executors});
+  const scoped_value<position> inside(
+      self.where,
+      {{number, with.count}, true, with.count_was_chosen, slot, this, &own, this, with.executors});
+  self.where.come_under(with.stop);
   const scoped_value<bool> shared(self.in_shared_loop, true);
   const at_work_scope at_work(self);
   const platform::fp_guard fp(with.fp_mode);

@@ -17,7 +17,7 @@ class caller {
     self.where.lanes = {0, spec.count};
     self.where.count_was_chosen = spec.count_was_chosen;
     self.where.in_region = true;
-    self.where.stop = spec.stop;
+    self.where.come_under(spec.stop);
   }
 
   void run() {

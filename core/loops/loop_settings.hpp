@@ -34,7 +34,7 @@ void run_inline(thread_state& self, int count, const detail::loop_options* opts,
   const scoped_value<position> inside(self.where);
   self.where.lanes = {0, count};
   self.where.count_was_chosen = chooses_count(self, opts);
-  self.where.stop = stop;
+  self.where.come_under(stop);
   if (stop != nullptr && stop->requested(self)) throw cancelled();
   const body_scope body(self);
   work();

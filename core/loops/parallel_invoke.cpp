@@ -30,7 +30,7 @@ class fork_job final : public job, public call {
     parent = where.helped;
     with.states = states;
     with.contexts = contexts;
-    with.stop = where.stop;
+    with.stop = where.inherited_stop();
     with.executors = where.executors;
     with.callers_slot = where.slot;
     with.count_was_chosen = where.count_was_chosen;
@@ -100,7 +100,7 @@ class fork_job final : public job, public call {
 };
 
 [[gnu::noinline]] void run_in_turn(thread_state& self, functions all, int count) {
-  stop_scope* const stop = self.where.stop;
+  stop_scope* const stop = self.where.inherited_stop();
   const scoped_value<detail::lane_state> lanes(self.where.lanes, {0, count});
   const scoped_value<bool> in_region(self.where.in_region,
                                      self.where.in_region || count > 1 || stop != nullptr);
@@ -132,7 +132,7 @@ class fork_job final : public job, public call {
                     self.where.count_was_chosen,
                     false,
                     false,
-                    self.where.stop,
+                    self.where.inherited_stop(),
                     site(identity, length),
                     false,
                     true});
@@ -161,9 +161,10 @@ class fork_job final : public job, public call {
 [[gnu::noinline]] void fork_as_told(thread_state& self, functions all, std::uintptr_t identity,
                                     const detail::loop_options* opts) {
   stop_scope own_stop(self, opts);
-  const scoped_value<stop_scope*> stop(self.where.stop, own_stop.innermost());
-  const scoped_value<int> count(self.where.lanes.count, count_for(self, opts));
-  const scoped_value<bool> chosen(self.where.count_was_chosen, chooses_count(self, opts));
+  const scoped_value<position> inside(self.where);
+  self.where.come_under(own_stop.innermost());
+  self.where.lanes.count = count_for(self, opts);
+  self.where.count_was_chosen = chooses_count(self, opts);
   {
     const body_scope bodies(self);
     fork(self, all, identity);

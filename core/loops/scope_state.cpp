@@ -226,8 +226,8 @@ void scope_state::drain(thread_state& self, bool owns_lane) noexcept {
                                                          own != nullptr ? this : nullptr,
                                                          own,
                                                          own != nullptr ? parent : nullptr,
-                                                         &stop_,
                                                          with.executors});
+  self.where.come_under(&stop_);
   const scoped_value<bool> shared(self.in_shared_loop, self.in_shared_loop || own != nullptr);
   const scoped_value<core::job*> current(self.branch, &trunk_);
   while (born == platform::generation()) {

@@ -138,9 +138,13 @@ bool stop_requested(const stop_state* state) noexcept {
   return state != nullptr && state->requested.load();
 }
 
+void* exchange_stop(void* link) noexcept {
+  return std::exchange(core::this_thread().where.stop, static_cast<core::stop_scope*>(link));
+}
+
 void check_stop() {
   const core::thread_state& self = core::this_thread();
-  core::stop_scope* scope = self.where.stop;
+  core::stop_scope* scope = self.where.inherited_stop();
   if (scope != nullptr && scope->requested(self, core::tuning::stoppable_chunk)) throw cancelled();
 }
 

@@ -15,7 +15,7 @@ class stop_scope {
  public:
   /// `opts` is null for a task_scope.
   stop_scope(const thread_state& caller, const detail::loop_options* opts) noexcept
-      : opts_(opts), outer_(caller.where.stop), caller_(&caller) {
+      : opts_(opts), outer_(caller.where.inherited_stop()), caller_(&caller) {
     if (outer_ != nullptr) next_asked_ = outer_->opts_ != nullptr ? outer_ : outer_->next_asked_;
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <parlane/detail/inline_loop.hpp>
 #include <parlane/executor.hpp>
 
@@ -18,6 +19,15 @@ struct task_frame;
 
 /// Where in loops a thread is. Whatever changes it puts the old value back.
 struct position {
+  /// What can stop a call that begins here. One in a destructor could not throw for it.
+  [[nodiscard]] stop_scope* inherited_stop() const noexcept {
+    return stop != nullptr && std::uncaught_exceptions() <= unwinding ? stop : nullptr;
+  }
+  void come_under(stop_scope* link) noexcept {
+    stop = link;
+    if (link != nullptr) unwinding = std::uncaught_exceptions();
+  }
+
   detail::lane_state lanes{0, 0};
   bool in_region = false;
   /// The count comes from a scope or an option, and not from the default, so tasks inherit it.
@@ -29,9 +39,11 @@ struct position {
   lane* own_lane = nullptr;
   /// The innermost loop that the thread helps with, and did not call.
   const scope* helped = nullptr;
-  stop_scope* stop = nullptr;
   /// Null unless a scoped_executor is in force.
   detail::executor_choice* executors = nullptr;
+  /// The innermost stop, and the exceptions that were unwinding the thread when it came under that.
+  stop_scope* stop = nullptr;
+  int unwinding = 0;
 };
 
 /// Something that a body has made, which points into the calls around that body and may outlive it.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <parlane/concurrent.hpp>
 #include <parlane/parallel_for.hpp>
+#include <parlane/stop.hpp>
 #include <stdexcept>
 #include <vector>
 
@@ -189,7 +190,7 @@ void detail::run_together(index_t count, job_fn run, void* body) {
   const int places = checked_count(count);
   core::thread_state& self = core::this_thread();
   // A stop would end some of the calls, for which the others may be waiting.
-  const core::scoped_value<core::stop_scope*> unstoppable(self.where.stop, nullptr);
+  const scoped_no_stop unstoppable;
   const int threads = core::count_of(self);
   core::gathering all(places, threads, run, body);
 

@@ -17,6 +17,8 @@ PARLANE_API void request_stop(stop_state* state) noexcept;
 PARLANE_API bool stop_requested(const stop_state* state) noexcept;
 /// Throws parlane::cancelled if the loop that this thread is in has been asked to stop.
 PARLANE_API void check_stop();
+/// Replaces what can stop the calling thread's loops, and returns what could before.
+PARLANE_API void* exchange_stop(void* link) noexcept;
 }  // namespace detail
 
 /// Thrown by a loop that skipped work because it was asked to stop.
@@ -64,6 +66,20 @@ class stop_source {
 
  private:
   stop_token token_;
+};
+
+/// Loops, scopes and teams that the calling thread begins meanwhile inherit no stop, so they throw
+/// parlane::cancelled only for one of their own. For destructors, and for calls through code that
+/// an exception must not cross.
+class scoped_no_stop {
+ public:
+  [[nodiscard]] scoped_no_stop() noexcept : previous_(detail::exchange_stop(nullptr)) {}
+  scoped_no_stop(const scoped_no_stop&) = delete;
+  scoped_no_stop& operator=(const scoped_no_stop&) = delete;
+  ~scoped_no_stop() { detail::exchange_stop(previous_); }
+
+ private:
+  void* previous_;
 };
 
 }  // namespace v1

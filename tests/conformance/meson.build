@@ -1,6 +1,6 @@
 conformance_sources = files(
   'chunks.cpp', 'futures.cpp', 'kernels.cpp', 'lanes.cpp', 'nesting.cpp', 'reductions.cpp',
-  'settings.cpp', 'stopping.cpp', 'tasks.cpp', 'thread_state.cpp',
+  'settings.cpp', 'shield.cpp', 'stopping.cpp', 'tasks.cpp', 'thread_state.cpp',
   'hosts/coverage.cpp', 'hosts/sharing.cpp',
 )
 if on_linux
