@@ -134,6 +134,7 @@ bool call::run_as_guest(thread_state& self, lane& own, int slot, Work work) noex
   const scoped_value<bool> shared(self.in_shared_loop, true);
   const at_work_scope at_work(self);
   const platform::fp_guard fp(with.fp_mode);
+  const body_scope hooks(self);
   bool called = false;
   std::exception_ptr thrown = run_in_context(with.states, with.contexts, [&] {
     called = true;

@@ -32,7 +32,7 @@ template <class Work>
 void run_inline(thread_state& self, int count, const detail::loop_options* opts, stop_scope* stop,
                 Work work) {
   const scoped_value<position> inside(self.where);
-  self.where.lanes = {0, count};
+  self.where.lanes = {detail::lone_lane, count};
   self.where.count_was_chosen = chooses_count(self, opts);
   self.where.come_under(stop);
   if (stop != nullptr && stop->requested(self)) throw cancelled();

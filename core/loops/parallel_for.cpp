@@ -90,6 +90,15 @@ struct observed_body {
            identity_of(run, opts));
 }
 
+[[gnu::always_inline]] inline detail::inline_entry enter_inline_as(int lane) noexcept {
+  detail::lane_state& lanes = this_thread().where.lanes;
+  const detail::lane_state saved = lanes;
+  // Deciding a default reads files, so one that is still undecided stays so.
+  const int default_count = default_count_if_known.load(std::memory_order_relaxed);
+  lanes = {lane, saved.count != 0 ? saved.count : default_count};
+  return {&lanes, saved};
+}
+
 }  // namespace
 }  // namespace parlane::core
 
@@ -110,16 +119,16 @@ int detail::count_chunks(index_t begin, index_t end, const loop_options& opts) {
                               .units);
 }
 
-detail::inline_entry detail::enter_inline() noexcept {
-  lane_state& lanes = core::this_thread().where.lanes;
-  const lane_state saved = lanes;
-  // Deciding a default reads files, so one that is still undecided stays so.
-  const int default_count = core::default_count_if_known.load(std::memory_order_relaxed);
-  lanes = {0, saved.count != 0 ? saved.count : default_count};
-  return {&lanes, saved};
-}
+detail::inline_entry detail::begin_inline() noexcept { return core::enter_inline_as(inline_lane); }
 
-int get_thread_num() noexcept { return core::this_thread().where.lanes.lane; }
+namespace detail {
+/// For programs that were compiled before begin_inline().
+PARLANE_API inline_entry enter_inline() noexcept;
+}  // namespace detail
+
+detail::inline_entry detail::enter_inline() noexcept { return core::enter_inline_as(silent_lane); }
+
+int get_thread_num() noexcept { return core::this_thread().where.lane_number(); }
 
 bool in_parallel_region() noexcept { return core::this_thread().where.in_region; }
 

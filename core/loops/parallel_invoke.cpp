@@ -101,11 +101,12 @@ class fork_job final : public job, public call {
 
 [[gnu::noinline]] void run_in_turn(thread_state& self, functions all, int count) {
   stop_scope* const stop = self.where.inherited_stop();
-  const scoped_value<detail::lane_state> lanes(self.where.lanes, {0, count});
+  const scoped_value<detail::lane_state> lanes(self.where.lanes, {detail::lone_lane, count});
   const scoped_value<bool> in_region(self.where.in_region,
                                      self.where.in_region || count > 1 || stop != nullptr);
   for (int next = 0; next < all.count; ++next) {
     if (stop != nullptr && stop->requested(self)) throw cancelled();
+    const body_scope body(self);
     all.each[next].run(all.each[next].callable);
   }
   if (stop != nullptr) stop->conclude();

@@ -58,12 +58,14 @@ class slicing_scope {
   slicing_scope(thread_state& self, int count, const detail::loop_options* opts) noexcept
       : lanes_(self.where.lanes, {0, count}),
         in_region_(self.where.in_region, true),
-        chosen_(self.where.count_was_chosen, chooses_count(self, opts)) {}
+        chosen_(self.where.count_was_chosen, chooses_count(self, opts)),
+        bodies_(self) {}
 
  private:
   scoped_value<detail::lane_state> lanes_;
   scoped_value<bool> in_region_;
   scoped_value<bool> chosen_;
+  body_scope bodies_;
 };
 
 }  // namespace parlane::core

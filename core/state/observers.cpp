@@ -53,7 +53,7 @@ observed_activity::observed_activity(const observed_activity& loop, index_t begi
             loop.what_.id,
             begin,
             end,
-            this_thread().where.lanes.lane,
+            this_thread().where.lane_number(),
             0},
       traced_(loop.traced_),
       muted_(loop.muted_) {

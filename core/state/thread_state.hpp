@@ -27,6 +27,8 @@ struct position {
     stop = link;
     if (link != nullptr) unwinding = std::uncaught_exceptions();
   }
+  /// What get_thread_num() returns. `lanes` has several names for lane 0.
+  [[nodiscard]] int lane_number() const noexcept { return lanes.lane < 0 ? 0 : lanes.lane; }
 
   detail::lane_state lanes{0, 0};
   bool in_region = false;

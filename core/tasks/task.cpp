@@ -33,7 +33,8 @@ task* allocate(const detail::task_ops& ops, context_set contexts, bool recycle) 
 
 void compute_outcome(task& item, thread_state& self) noexcept {
   const scoped_value<position> outside_loops(self.where, {});
-  self.where.lanes.count = item.count;
+  const body_scope body(self);
+  self.where.lanes = {detail::lone_lane, item.count};
   self.where.count_was_chosen = item.count != 0;
   self.where.executors = item.executors.get();
   const platform::fp_guard fp(item.fp_mode);

@@ -143,6 +143,7 @@ class gathering {
     inside.executors = executors_;
     inside.count_was_chosen = count_was_chosen_;
     const scoped_value<position> placed(where, inside);
+    const body_scope body(this_thread());
     try {
       job_(body_, place);
     } catch (...) {

@@ -9,10 +9,21 @@ namespace detail {
 
 /// The part of a thread's state that a loop changes even when it runs inline.
 struct lane_state {
+  /// The negative ones below stand for lane 0.
   int lane;
   /// The count in force on this thread; 0 follows the process's default.
   int count;
 };
+
+// A per_lane's value is claimed until the body ends, so it has to know who will tell of that end.
+/// An inline_scope runs the body, and would tell.
+inline constexpr int inline_lane = -1;
+/// The same, and has to: the body has claimed a value.
+inline constexpr int claiming_lane = -2;
+/// Core runs the body, though it may be outside any region.
+inline constexpr int lone_lane = -3;
+/// Nobody will: the loop was compiled against headers that had none of this.
+inline constexpr int silent_lane = -4;
 
 struct inline_entry {
   lane_state* state;
@@ -20,14 +31,18 @@ struct inline_entry {
 };
 
 /// Moves the calling thread to lane 0, and returns its state and what that held.
-PARLANE_API PARLANE_DETAIL_HOT_CALL inline_entry enter_inline() noexcept;
+PARLANE_API PARLANE_DETAIL_HOT_CALL inline_entry begin_inline() noexcept;
 
 class inline_scope {
  public:
-  inline_scope() noexcept : entry_(enter_inline()) {}
+  // Always inlined, so that the linker cannot pair one of the two with an older version of the
+  // other.
+  __attribute__((always_inline)) inline_scope() noexcept : entry_(begin_inline()) {}
   inline_scope(const inline_scope&) = delete;
   inline_scope& operator=(const inline_scope&) = delete;
-  ~inline_scope() { *entry_.state = entry_.saved; }
+  __attribute__((always_inline)) ~inline_scope() {
+    *entry_.state = entry_.saved;
+  }
 
  private:
   inline_entry entry_;
