@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
+#include <map>
 #include <parlane/parlane.hpp>
+#include <string>
 #include <vector>
 
 namespace {
@@ -22,6 +24,14 @@ bool tiles() {
     }
   });
   return out[1] == columns && out[rows] == 1 && out.back() == in.back();
+}
+
+bool each() {
+  std::map<std::string, std::vector<int>> postings{{"lane", {7, 2, 5}}, {"loop", {9, 1}}};
+  parlane::parallel_for_each(postings.begin(), postings.end(), [](auto& entry) {
+    std::sort(entry.second.begin(), entry.second.end());
+  });
+  return postings["lane"].front() == 2 && postings["loop"].front() == 1;
 }
 
 bool scan() {
@@ -59,6 +69,38 @@ bool accumulate() {
   return counts[42] == 100000;
 }
 
+bool in_order() {
+  const std::vector<int> numbers{3, 14, 15, 92};
+
+  const std::string text = parlane::parallel_ordered_accumulate(
+      0, numbers.size(), [] { return std::string(); },
+      [&](std::string& lines, index_t begin, index_t end) {
+        for (index_t i = begin; i < end; ++i) lines += std::to_string(numbers[i]) + '\n';
+      },
+      [](std::string& left, const std::string& right) { left += right; });
+  return text == "3\n14\n15\n92\n";
+}
+
+bool by_thread() {
+  const index_t rows = 300;
+  const index_t columns = 200;
+  std::vector<int> cells(rows * columns);
+  for (index_t i = 0; i < rows; ++i) cells[i * columns] = 1;
+
+  parlane::per_thread<std::vector<index_t>> found;
+  parlane::parallel_for(0, rows, [&](index_t first_row, index_t last_row) {
+    parlane::parallel_for(first_row * columns, last_row * columns, [&](index_t begin, index_t end) {
+      std::vector<index_t>& mine = found.local();
+      for (index_t i = begin; i < end; ++i) {
+        if (cells[i] != 0) mine.push_back(i);
+      }
+    });
+  });
+  std::size_t total = 0;
+  found.for_each([&](const std::vector<index_t>& each) { total += each.size(); });
+  return total == rows;
+}
+
 bool scratch() {
   const std::vector<std::vector<float>> rows(1000, {5, 1, 3});
   std::vector<float> medians(rows.size());
@@ -78,7 +120,9 @@ bool scratch() {
 }  // namespace
 
 int main() {
-  if (tiles() && scan() && sort() && accumulate() && scratch()) return 0;
-  std::puts("an example gave a wrong result");
-  return 1;
+  for (const auto example : {tiles, each, scan, sort, accumulate, in_order, by_thread, scratch}) {
+    if (example()) continue;
+    std::puts("an example gave a wrong result");
+    return 1;
+  }
 }

@@ -25,17 +25,63 @@ constexpr bool works_in_place() noexcept {
 }
 
 /// Merges neighbours in rounds, so that many large accumulators do not queue on the caller.
-template <class From, class T, class Merge>
-void merge_lanes(per_lane<T>& lanes, const loop_options& phase, Merge& merge) {
-  const int made = lane_access::pack(lanes);
-  for (int gap = 1; gap < made; gap *= 2) {
+template <class From, class Accumulators, class Merge>
+void merge_in_rounds(Accumulators& all, index_t made, const loop_options& phase, Merge& merge) {
+  for (index_t gap = 1; gap < made; gap *= 2) {
     const auto merge_pairs = [&](index_t first, index_t last) {
-      for (int into = static_cast<int>(first) * 2 * gap; first < last; ++first, into += 2 * gap) {
-        merge(lane_access::at(lanes, into), static_cast<From>(lane_access::at(lanes, into + gap)));
+      for (index_t into = first * 2 * gap; first < last; ++first, into += 2 * gap) {
+        merge(all[into], static_cast<From>(all[into + gap]));
       }
     };
     detail::for_range(0, (made + gap - 1) / (2 * gap), no_grain, &phase, merge_pairs);
   }
+}
+
+/// One accumulator for each lane, whatever chunks it gets.
+template <class T>
+class lane_accumulators {
+ public:
+  /// The one that the calling lane is to fill with a chunk.
+  template <class Make>
+  T& for_chunk(Make& make, index_t /*begin*/, index_t /*end*/) {
+    return lanes_.value_of(lanes_.table.own(), make);
+  }
+
+  /// After the loop: numbers them from 0 in the order of merging, and returns how many there are.
+  index_t line_up() noexcept { return lanes_.table.pack(); }
+  T& operator[](index_t i) noexcept { return lanes_.value_at(lanes_.table[static_cast<int>(i)]); }
+
+ private:
+  lane_values<T> lanes_;
+};
+
+/// `Accumulators` is like lane_accumulators, and decides which chunks share an accumulator.
+template <template <class> class Accumulators, class Make, class Fill, class Merge>
+accumulator_of<Make> accumulate_in(index_t first, index_t last, const loop_options& opts,
+                                   Make& make, Fill& fill, Merge& merge) {
+  using T = accumulator_of<Make>;
+  using from = std::conditional_t<std::is_invocable_v<Merge&, T&, T&&>, T&&, T&>;
+  static_assert(works_in_place<Fill, T&, index_t, index_t>(),
+                "parlane: fill(accumulator, begin, end) must work in place and return nothing");
+  static_assert(works_in_place<Merge, T&, from>(),
+                "parlane: merge(into, from) must work in place and return nothing");
+
+  if (first >= last) return make();
+  if (runs_inline(first, last, opts.grain, &opts)) {
+    const inline_scope scope;
+    T only(make());
+    fill(only, first, last);
+    return only;
+  }
+
+  Accumulators<T> all;
+  detail::as_one_loop(opts, [&] {
+    const loop_options filling = main_phase_of(opts);
+    const auto body = [&](index_t b, index_t e) { fill(all.for_chunk(make, b, e), b, e); };
+    detail::for_range(first, last, opts.grain, &filling, body);
+    detail::merge_in_rounds<from>(all, all.line_up(), phase_of(opts), merge);
+  });
+  return std::move(all[0]);
 }
 
 }  // namespace detail
@@ -48,34 +94,9 @@ template <class Begin, class End, class Make, class Fill, class Merge>
 [[nodiscard]] detail::accumulator_of<Make> parallel_accumulate(Begin begin, End end,
                                                                const options& opts, Make&& make,
                                                                Fill&& fill, Merge&& merge) {
-  using T = detail::accumulator_of<Make>;
-  using from = std::conditional_t<std::is_invocable_v<Merge&, T&, T&&>, T&&, T&>;
-  static_assert(detail::works_in_place<Fill, T&, index_t, index_t>(),
-                "parlane: fill(accumulator, begin, end) must work in place and return nothing");
-  static_assert(detail::works_in_place<Merge, T&, from>(),
-                "parlane: merge(into, from) must work in place and return nothing");
-
-  const detail::loop_options& values = detail::options_access::values(opts);
-  const index_t first = detail::to_index(begin);
-  const index_t last = detail::to_index(end);
-  if (first >= last) return make();
-  if (detail::runs_inline(first, last, values.grain, &values)) {
-    const detail::inline_scope scope;
-    T only(make());
-    fill(only, first, last);
-    return only;
-  }
-
-  per_lane<T> lanes;
-  detail::as_one_loop(values, [&] {
-    detail::loop_options filling = detail::phase_of(values);
-    filling.align = values.align;
-    filling.schedule = values.schedule;
-    const auto body = [&](index_t b, index_t e) { fill(lanes.local(make), b, e); };
-    detail::for_range(first, last, values.grain, &filling, body);
-    detail::merge_lanes<from>(lanes, detail::phase_of(values), merge);
-  });
-  return std::move(detail::lane_access::at(lanes, 0));
+  return detail::accumulate_in<detail::lane_accumulators>(
+      detail::to_index(begin), detail::to_index(end), detail::options_access::values(opts), make,
+      fill, merge);
 }
 
 /// The same, cut at multiples of `grain` from `begin`.

@@ -12,12 +12,15 @@
 #include <parlane/options.hpp>
 #include <parlane/parallel_accumulate.hpp>
 #include <parlane/parallel_for.hpp>
+#include <parlane/parallel_for_each.hpp>
 #include <parlane/parallel_invoke.hpp>
+#include <parlane/parallel_ordered_accumulate.hpp>
 #include <parlane/parallel_reduce.hpp>
 #include <parlane/parallel_scan.hpp>
 #include <parlane/parallel_sort.hpp>
 #include <parlane/parallel_unstable_sort.hpp>
 #include <parlane/per_lane.hpp>
+#include <parlane/per_thread.hpp>
 #include <parlane/settings.hpp>
 #include <parlane/stop.hpp>
 #include <parlane/stream.hpp>

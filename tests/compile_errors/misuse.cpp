@@ -1,5 +1,6 @@
 // Calls that must not compile. `check` builds each block alone, and expects the message quoted on
 // its first line to be the compiler's first error. With no block chosen, the file must compile.
+#include <iterator>
 #include <parlane/parlane.hpp>
 #include <string>
 
@@ -29,6 +30,11 @@ void misuse() {
   parlane::parallel_for(0, 1e6, body);
 #elif defined(boolean_grain)          // "bounds, grains and counts must be integers"
   parlane::parallel_for(0, 10, true, body);
+#elif defined(input_iterators)        // "parallel_for_each needs forward iterators"
+  parlane::parallel_for_each(std::istream_iterator<int>(), {}, [](int) {});
+#elif defined(for_each_with_chunks)   // "f must be callable as f(*iterator)"
+  int items[4] = {};
+  parlane::parallel_for_each(items, items + 4, body);
 #elif defined(poll_without_result)    // "poll must be copyable, take no arguments and return bool"
   static_cast<void>(parlane::options().poll([] {}));
 #elif defined(launch_with_argument)   // "launch() needs a callable that takes no arguments"

@@ -32,6 +32,7 @@ struct inline_entry {
 
 /// Moves the calling thread to lane 0, and returns its state and what that held.
 PARLANE_API PARLANE_DETAIL_HOT_CALL inline_entry begin_inline() noexcept;
+PARLANE_API __attribute__((cold)) void end_inline_claims() noexcept;
 
 class inline_scope {
  public:
@@ -41,6 +42,7 @@ class inline_scope {
   inline_scope(const inline_scope&) = delete;
   inline_scope& operator=(const inline_scope&) = delete;
   __attribute__((always_inline)) ~inline_scope() {
+    if (entry_.state->lane == claiming_lane) end_inline_claims();
     *entry_.state = entry_.saved;
   }
 

@@ -26,6 +26,15 @@ inline loop_options phase_of(const loop_options& whole) noexcept {
   return phase;
 }
 
+/// The same for the loop over the user's items, which is cut as the user asked.
+inline loop_options main_phase_of(const loop_options& whole) noexcept {
+  loop_options phase = phase_of(whole);
+  phase.grain = whole.grain;
+  phase.align = whole.align;
+  phase.schedule = whole.schedule;
+  return phase;
+}
+
 /// Lets an iterator be indexed by index_t, whatever its difference type.
 template <class Iterator>
 struct indexed {

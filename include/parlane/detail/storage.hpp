@@ -12,6 +12,10 @@ namespace detail {
 PARLANE_API void* allocate_array(index_t items, std::size_t size, std::size_t align);
 PARLANE_API void free_array(void* memory, std::size_t align) noexcept;
 
+/// The alignment that keeps a `T` off its neighbours' cache lines, which CPUs fetch in pairs.
+template <class T>
+inline constexpr std::size_t apart = alignof(T) > 128 ? alignof(T) : 128;
+
 template <class T>
 class raw_array {
  public:

@@ -1,9 +1,11 @@
-// What algorithms take of the stack and of the heap.
+// What algorithms take of the stack and of the heap, and what a fork leaves of them.
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <forward_list>
 
 #include "support/faults.hpp"
+#include "support/fork.hpp"
 #include "support/support.hpp"
 
 namespace parlane_test {
@@ -79,6 +81,63 @@ TEST(unstable_sort, takes_no_more_memory_for_more_items) {
   });
   EXPECT_EQ(items[12345].key, 12345);
   EXPECT_LT(peak, 600 << 10);
+}
+
+TEST(A1_per_thread, memory_follows_the_values_and_not_the_threads_or_objects_so_far) {
+  static_assert(sizeof(per_thread<int>) <= 24 && sizeof(per_thread<large>) <= 24);
+  in_child([] {
+    EXPECT_EQ(allocations_during([] { per_thread<large>().clear(), per_thread<int>(5).clear(); }),
+              0);
+    const long before = live_heap_bytes();
+    per_thread<int> kept;
+    for (int i = 0; i < 100; ++i) on_threads(1, [&](int) { kept.local(); });
+    for (int i = 0; i < 5000; ++i) per_thread<int>().local();
+    EXPECT_LT(live_heap_bytes() - before, 100 * 512);
+    kept.clear();
+    on_threads(1, [&](int) { kept.local(); });
+    EXPECT_LT(live_heap_bytes() - before, 1024);
+    with_allocation_limit(0, [&] { EXPECT_THROW(kept.local(), std::bad_alloc); });
+    EXPECT_EQ(kept.size(), 1);
+  });
+}
+
+TEST(A1_per_thread, a_forked_child_keeps_the_values_and_its_threads_inherit_none) {
+  in_child([] {
+    per_thread<int> values;
+    values.local() = 1;
+    latch made;
+    latch forked;
+    const auto in_the_child = [&] {
+      EXPECT_EQ(values.local(), 1);
+      EXPECT_EQ(values.size(), 2);
+      if (can_start_threads_after_fork()) on_threads(2, [&](int) { EXPECT_EQ(values.local(), 0); });
+    };
+    side_by_side([&] { made.wait(), in_fork(in_the_child), forked.arrive(); },
+                 [&] { values.local() = 2, made.arrive(), forked.wait(); });
+  });
+}
+
+TEST(A2_per_lane_check, a_forked_child_may_use_a_lane_that_a_lost_thread_held) {
+  in_child([] {
+    per_lane<int> values;
+    latch held;
+    latch forked;
+    const auto in_the_child = [&] { parallel_invoke([&] { values.local(); }); };
+    side_by_side([&] { held.wait(), in_fork(in_the_child), forked.arrive(); },
+                 [&] { parallel_invoke([&] { values.local(), held.arrive(), forked.wait(); }); });
+  });
+}
+
+TEST(A4_for_each, takes_less_than_a_byte_for_each_item) {
+  const scoped_threads two(2);
+  on_every_lane(2, [](int) {});
+  const std::forward_list<int> items(100000);
+  const long before = live_heap_bytes();
+  long during = 0;
+  parallel_for_each(items.begin(), items.end(), [&](const int& item) {
+    if (&item == &items.front()) during = live_heap_bytes();
+  });
+  EXPECT_LT(during - before, 50000);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The rules of loops, which every algorithm keeps: exceptions, nesting, context, count and stop.
 #include <array>
+#include <list>
 #include <numeric>
 
 #include "support/support.hpp"
@@ -78,6 +79,23 @@ void accumulate(const options& opts, action hook) {
   EXPECT_EQ(parallel_accumulate(0, items, opts.grain(1), make, fill, merge), items);
 }
 
+void ordered_accumulate(const options& opts, action hook) {
+  const auto fill = [&](std::vector<int>& run, index_t b, index_t e) {
+    for (; b < e; run.push_back(static_cast<int>(b++))) hook();
+  };
+  const auto merge = [](std::vector<int>& into, const std::vector<int>& from) {
+    into.insert(into.end(), from.begin(), from.end());
+  };
+  const auto make = [] { return std::vector<int>(); };
+  EXPECT_EQ(parallel_ordered_accumulate(0, items, opts.grain(1), make, fill, merge), counting_up());
+}
+
+void for_each_in_list(const options& opts, action hook) {
+  std::list<int> visits(items);
+  parallel_for_each(visits.begin(), visits.end(), opts.grain(1), [&](int& n) { hook(), ++n; });
+  EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), items);
+}
+
 void invoke(const options& opts, action hook) {
   std::atomic<int> calls{0};
   const auto part = [&] {
@@ -93,6 +111,8 @@ void for_each_algorithm(function_ref<void(algorithm, int)> check, int least_coun
                                                    {"exclusive scan", exclusive_scan},
                                                    {"sort", sort},
                                                    {"accumulate", accumulate},
+                                                   {"ordered accumulate", ordered_accumulate},
+                                                   {"for each", for_each_in_list},
                                                    {"invoke", invoke},
                                                    {"unstable sort", unstable_sort}};
   for (const auto& each : all) {

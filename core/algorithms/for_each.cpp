@@ -1,0 +1,17 @@
+#include <parlane/parallel_for_each.hpp>
+#include <parlane/settings.hpp>
+
+#include "core/state/observers.hpp"
+#include "core/state/thread_state.hpp"
+
+namespace parlane {
+inline namespace v1 {
+
+bool detail::is_one_call() noexcept {
+  // An observer is told the loop's length, so that has to be known first.
+  return get_num_threads() == 1 && core::this_thread().where.inherited_stop() == nullptr &&
+         !core::is_observed();
+}
+
+}  // namespace v1
+}  // namespace parlane

@@ -1,0 +1,91 @@
+// The values of a per_thread form a search tree, in which the digits of a thread's key choose the
+// path. A node is linked once and never moves, so there is nothing to lock or to resize, and a fork
+// finds the tree whole. Keys are never reused, so nothing has to happen when a thread ends.
+#include <atomic>
+#include <parlane/per_thread.hpp>
+#include <stdexcept>
+
+namespace parlane::core {
+namespace {
+
+using detail::thread_node;
+
+constexpr int digit_bits = 3;
+static_assert(std::extent_v<decltype(thread_node::below)> == 1 << digit_bits);
+
+/// 0, which no node has, until the thread makes its first value.
+thread_local std::uint64_t own_key = 0;
+
+std::uint64_t new_key() noexcept {
+  // Multiples of the golden ratio spread evenly, which keeps the tree balanced.
+  constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
+  static std::atomic<std::uint64_t> made{0};
+  // Each copy of parlane in a process counts from far away from the others.
+  const std::uint64_t start = reinterpret_cast<std::uintptr_t>(&made) * golden;
+  return (start + made.fetch_add(1, std::memory_order_relaxed)) * golden;
+}
+
+/// Acquire pairs with the release that linked the node.
+thread_node* follow(thread_node* const& link) noexcept {
+  return __atomic_load_n(&link, __ATOMIC_ACQUIRE);
+}
+
+/// The link below `node` for the first digit of `path`, which loses that digit.
+thread_node*& descend(thread_node& node, std::uint64_t& path) noexcept {
+  const std::uint64_t digit = path >> (64 - digit_bits);
+  path <<= digit_bits;
+  return node.below[digit];
+}
+
+/// Children first, so that `visit` may delete its node.
+void visit_subtree(thread_node* node, detail::thread_table::visitor visit, void* context) {
+  if (node == nullptr) return;
+  for (thread_node* const& link : node->below) visit_subtree(follow(link), visit, context);
+  visit(*node, context);
+}
+
+}  // namespace
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+detail::thread_node* detail::thread_table::find() const noexcept {
+  const std::uint64_t key = core::own_key;
+  std::uint64_t path = key;
+  thread_node* node = core::follow(root_);
+  while (node != nullptr && node->key != key) node = core::follow(core::descend(*node, path));
+  return node;
+}
+
+detail::thread_node& detail::thread_table::add(thread_node& fresh) noexcept {
+  while (core::own_key == 0) core::own_key = core::new_key();
+  fresh.key = core::own_key;
+  std::uint64_t path = fresh.key;
+  for (thread_node** link = &root_;;) {
+    thread_node* node = core::follow(*link);
+    if (node == nullptr && __atomic_compare_exchange_n(link, &node, &fresh, false, __ATOMIC_ACQ_REL,
+                                                       __ATOMIC_ACQUIRE)) {
+      return fresh;
+    }
+    if (node->key == fresh.key) return *node;
+    link = &core::descend(*node, path);
+  }
+}
+
+void detail::thread_table::each(visitor visit, void* context) const {
+  core::visit_subtree(core::follow(root_), visit, context);
+}
+
+void detail::thread_table::clear(visitor destroy) noexcept {
+  core::visit_subtree(std::exchange(root_, nullptr), destroy, nullptr);
+}
+
+void detail::refuse_without_exemplar() {
+  throw std::logic_error(
+      "parlane: a per_thread of a type without a default constructor needs an exemplar, or "
+      "local(make)");
+}
+
+}  // namespace v1
+}  // namespace parlane
