@@ -160,6 +160,7 @@ foreach name, runtime : bench_runtimes
   bench_programs += executable('bench-' + name, kwargs: runtime + bench_kwargs)
 endforeach
 
+subdir('libraries')
 subdir('pipeline')
 
 # The tests preload an allocator and swap shared libraries.

@@ -19,14 +19,20 @@ ROOT = Path(__file__).resolve().parent.parent
 # These need conda-forge, MinGW, Relacy or an optional peer, so .ci/full checks them where it has
 # those.
 ELSEWHERE = {
+    "benchmarks/libraries/onednn.cpp",
+    "benchmarks/libraries/opencv.cpp",
     "benchmarks/peers/aten.cpp",
     "benchmarks/peers/ips4o.cpp",
     "benchmarks/peers/rayon.cpp",
     "benchmarks/peers/vqsort.cpp",
     "benchmarks/pipeline/pipeline.cpp",
     "core/model/weak_memory.cpp",
+    "docs/examples/adapters/onednn.cpp",
     "docs/examples/adapters/openblas.cpp",
+    "docs/examples/adapters/opencv.cpp",
+    "tests/adapters/onednn.cpp",
     "tests/adapters/openblas.cpp",
+    "tests/adapters/opencv.cpp",
     "tests/support/os_windows.cpp",
 }
 

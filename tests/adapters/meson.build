@@ -7,6 +7,11 @@ eigen_dep = dependency('eigen3', version: '>= 3.4', method: 'pkg-config', requir
                        include_type: 'system')
 openblas_dep = dependency('openblas', version: '>= 0.3.28', method: 'pkg-config', required: false,
                           include_type: 'system')
+# Only packages.sh describes these two to pkg-config.
+opencv_dep = dependency('opencv-imgproc', method: 'pkg-config', required: false,
+                        include_type: 'system')
+onednn_dep = dependency('onednn-threadpool', method: 'pkg-config', required: false,
+                        include_type: 'system')
 fftw_deps = []
 foreach name : ['fftw3', 'fftw3f', 'fftw3l', 'fftw3q']
   serial = dependency(name, version: '>= 3.3.9', method: 'pkg-config', required: false)
@@ -41,6 +46,14 @@ if openblas_dep.found()
     'openblas_example': {'needs': openblas_dep, 'example': examples / 'openblas.cpp'},
   }
 endif
+foreach name, package : {'opencv': opencv_dep, 'onednn': onednn_dep}
+  if package.found()
+    adapter_programs += {
+      name: {'needs': package},
+      name + '_example': {'needs': package, 'example': examples / name + '.cpp'},
+    }
+  endif
+endforeach
 
 test_extras = {}
 if 'tbb' in backend_needs and adapter_programs.keys().length() > 0

@@ -1,0 +1,88 @@
+// Lends parlane's threads to the threadpool build of oneDNN 3.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <oneapi/dnnl/dnnl_threadpool.hpp>
+#include <parlane/adapters/detail.hpp>
+#include <parlane/options.hpp>
+#include <parlane/settings.hpp>
+#include <parlane/stop.hpp>
+#include <utility>
+
+#if DNNL_CPU_RUNTIME != DNNL_RUNTIME_THREADPOOL
+#error "parlane: this oneDNN takes no pool; it must be built with ONEDNN_CPU_RUNTIME=THREADPOOL"
+#endif
+
+namespace parlane {
+inline namespace v1 {
+namespace onednn {
+
+/// A pool for oneDNN's streams that runs their jobs as loops, and has no threads of its own. Any
+/// number of streams and threads may use one at once. It must outlive its streams.
+class thread_pool final : public dnnl::threadpool_interop::threadpool_iface {
+ public:
+  /// Throws std::invalid_argument unless `threads` is from 1 to 4096.
+  explicit thread_pool(int threads = parlane::get_num_threads())
+      : threads_(detail::checked_count(threads)) {}
+  thread_pool(const thread_pool&) = delete;
+  thread_pool& operator=(const thread_pool&) = delete;
+  ~thread_pool() override = default;
+
+  /// The number given to the constructor. It never changes, since oneDNN cuts work and sizes
+  /// buffers by it.
+  [[nodiscard]] int get_num_threads() const override { return threads_; }
+
+  /// Whether this thread is running one of several jobs of a parallel_for(). It is false in other
+  /// loops and in tasks, so oneDNN cuts its work there as it does anywhere.
+  [[nodiscard]] bool get_in_parallel() const override { return in_job(); }
+
+  /// Calls `job(i, count)` once for each i below `count`, whatever stop is inherited, on at most
+  /// get_num_threads() threads and at most the count in force. The jobs must not wait for each
+  /// other. When all have run, rethrows one of their exceptions, and throws no other.
+  void parallel_for(int count, const std::function<void(int, int)>& job) override {
+    const scoped_no_stop shield;
+    // oneDNN asks for a single job where the work inside it is what should be shared.
+    if (count == 1) return job(0, 1);
+
+    std::atomic<bool> failed{false};
+    std::exception_ptr failure;
+    auto run = [&](int index) noexcept {
+      const bool outer = std::exchange(in_job(), true);
+      try {
+        job(index, count);
+      } catch (...) {
+        if (!failed.exchange(true)) failure = std::current_exception();
+      }
+      in_job() = outer;
+    };
+    const scoped_threads limit(std::min(threads_, parlane::get_num_threads()));
+    // No failure of the loop's own may unwind through oneDNN, which would keep this pool as the
+    // thread's active one for good.
+    detail::run_every_job(count, &detail::run_job<decltype(run)>, &run);
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  /// 0: the work is done when parallel_for() returns.
+  [[nodiscard]] std::uint64_t get_flags() const override { return 0; }
+
+#if DNNL_VERSION_MAJOR * 100 + DNNL_VERSION_MINOR >= 311
+  /// Returns at once, for the same reason.
+  void wait() override {}
+#endif
+
+ private:
+  static bool& in_job() noexcept {
+    thread_local bool value = false;
+    return value;
+  }
+
+  int threads_;
+};
+
+}  // namespace onednn
+}  // namespace v1
+}  // namespace parlane
