@@ -18,8 +18,8 @@ bench_kernels = static_library('kernels', 'workloads/kernels.cpp',
 
 bench_rows = static_library('rows',
   'harness/machine.cpp', 'harness/main.cpp', 'harness/measure.cpp',
-  'workloads/algorithms.cpp', 'workloads/groups.cpp', 'workloads/loops.cpp',
-  'workloads/numeric.cpp', 'workloads/recursion.cpp', 'workloads/row.cpp',
+  'workloads/algorithms.cpp', 'workloads/collections.cpp', 'workloads/groups.cpp',
+  'workloads/loops.cpp', 'workloads/numeric.cpp', 'workloads/recursion.cpp', 'workloads/row.cpp',
   'workloads/simple_loops.cpp', 'workloads/sorts.cpp', 'workloads/sums.cpp',
   'workloads/sweeps.cpp', 'workloads/tasks.cpp',
   dependencies: [bench_headers, headers_dep, benchmark_dep, threads_dep,
@@ -53,7 +53,7 @@ bench_runtimes = {'serial': {
 bench_parlane = [
   static_library('parlane_runtime',
     'parlane_runtime.cpp', 'parlane_algorithms.cpp', 'parlane_groups.cpp', 'parlane_recursion.cpp',
-    'parlane_scopes.cpp', 'parlane_sorts.cpp',
+    'parlane_collections.cpp', 'parlane_scopes.cpp', 'parlane_sorts.cpp',
     dependencies: [bench_headers, headers_dep], kwargs: bench_kwargs),
   static_library('parlane_sums', 'parlane_sums.cpp',
     dependencies: [bench_headers, headers_dep], kwargs: sums_kwargs),
@@ -98,7 +98,7 @@ endif
 if 'tbb' in backend_needs
   bench_runtimes += {'onetbb': {
     'sources': ['peers/tbb.cpp', 'peers/tbb_algorithms.cpp', 'peers/tbb_groups.cpp',
-                'peers/tbb_recursion.cpp', 'peers/tbb_sorts.cpp'],
+                'peers/tbb_collections.cpp', 'peers/tbb_recursion.cpp', 'peers/tbb_sorts.cpp'],
     'link_whole': static_library('tbb_sums', 'peers/tbb_sums.cpp',
       dependencies: [bench_headers, backend_needs['tbb']], kwargs: sums_kwargs),
     'dependencies': [bench_rows_dep, backend_needs['tbb']],

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "algorithms.hpp"
+#include "peers/serial_collections.hpp"
 
 namespace bench {
 
@@ -28,5 +29,7 @@ algorithm_set make_algorithms() {
   };
   return {scan, scan, sort, sort, transpose, count_keys, invoke_quarters};
 }
+
+collection_set make_collections() { return collections_of<serial_collections>(); }
 
 }  // namespace bench

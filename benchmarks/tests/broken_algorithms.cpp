@@ -1,7 +1,8 @@
-// Recursions, scopes, sorts and sums that are slightly wrong, to show that their rows notice.
+// Algorithms that are slightly wrong, to show that their rows notice.
 #include <algorithm>
 #include <utility>
 
+#include "peers/serial_collections.hpp"
 #include "recursion.hpp"
 #include "scopes.hpp"
 #include "sorts.hpp"
@@ -55,7 +56,29 @@ struct reverse_ties {
   }
 };
 
+/// Drops an item, or merges in the wrong order.
+struct careless_collections : serial_collections {
+  template <class Body>
+  static void loop(index_t items, Body body) {
+    body(0, items - 1);
+  }
+
+  static digest digest_in_order(index_t items, index_t bins, index_t steps) {
+    digest later(bins);
+    later.fill(1, items, steps);
+    later.append(serial_collections::digest_in_order(1, bins, steps));
+    return later;
+  }
+
+  template <class Iterator>
+  static void for_each(Iterator first, Iterator last) {
+    serial_collections::for_each(++first, last);
+  }
+};
+
 }  // namespace
+
+collection_set make_collections() { return collections_of<careless_collections>(); }
 
 recursion_set make_recursions() { return recursions_of<forgetful_fork>(); }
 

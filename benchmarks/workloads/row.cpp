@@ -21,6 +21,7 @@ void add_all_rows(catalog& rows) {
   add_scope_rows(rows);
   if (has_loops) add_numeric_rows(rows);
   add_algorithm_rows(rows);
+  add_collection_rows(rows);
   add_recursion_rows(rows);
   add_sort_rows(rows);
   add_sum_rows(rows);

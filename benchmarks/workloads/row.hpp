@@ -102,6 +102,7 @@ void add_group_rows(catalog& rows);
 void add_scope_rows(catalog& rows);
 void add_numeric_rows(catalog& rows);
 void add_algorithm_rows(catalog& rows);
+void add_collection_rows(catalog& rows);
 void add_recursion_rows(catalog& rows);
 void add_sort_rows(catalog& rows);
 void add_sum_rows(catalog& rows);
