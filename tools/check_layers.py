@@ -16,7 +16,8 @@ ROWS = [
     ["state"],
     ["threads"],
     ["scheduler"],
-    ["loops", "tasks", "teams"],
+    ["loops", "tasks"],
+    ["teams"],
     ["algorithms", "adapters", "c_api", "diagnostics"],
 ]
 ROW_OF = {layer: row for row, layers in enumerate(ROWS) for layer in layers}

@@ -4,6 +4,7 @@
 #include "backends/backend.hpp"
 #include "core/platform/per_process.hpp"
 #include "core/platform/thread.hpp"
+#include "core/state/settings.hpp"
 #include "core/threads/pool.hpp"
 
 namespace parlane::backend {
@@ -17,7 +18,7 @@ description describe() noexcept {
 core::loan borrow(int count) noexcept {
   static core::per_process<core::pool> workers;
   core::pool* pool = workers.get(worker_kind::loop);
-  return {pool, pool != nullptr ? count : 1};
+  return {pool, pool != nullptr ? count : 1, core::current_placement() != placement::none};
 }
 
 }  // namespace parlane::backend

@@ -12,6 +12,7 @@
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
 #include "core/state/parse.hpp"
+#include "core/state/settings.hpp"
 
 #define PARLANE_TEXT(x) #x
 #define PARLANE_NUMBER(x) PARLANE_TEXT(x)
@@ -61,7 +62,7 @@ class team final : public core::thread_source {
 #pragma omp parallel num_threads(size) firstprivate(member, argument)
     {
       const int index = omp_get_thread_num();
-      member(argument, index);
+      member(argument, index, omp_get_num_threads());
       // A body forked. The child never uses the runtime again, so it can leave the region open.
       if (index == 0 && forked()) std::longjmp(past_the_barrier, 1);
     }
@@ -86,7 +87,9 @@ core::loan borrow(int count) noexcept {
   start_runtime();
   if (omp_in_parallel() != 0) return {};
   // The whole count even for a small loop, because libgomp replaces threads when the size changes.
-  return {&callers_team, count};
+  return {
+      &callers_team, count,
+      omp_get_proc_bind() != omp_proc_bind_false || core::current_placement() != placement::none};
 }
 
 }  // namespace parlane::backend

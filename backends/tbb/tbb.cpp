@@ -13,6 +13,7 @@
 #include "core/platform/cpu.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
+#include "core/state/settings.hpp"
 
 namespace parlane::backend {
 namespace {
@@ -21,11 +22,11 @@ namespace {
 struct arena {
   tbb::task_arena slots;
   int workers;
-  /// The one that this has outgrown, which may still hold items.
-  arena* smaller;
+  arena* older;
 };
 
-std::atomic<arena*> largest{nullptr};
+std::atomic<arena*> newest{nullptr};
+std::atomic<int> most_wanted{0};
 alignas(platform::cache_line) std::atomic<int> unstarted_items{0};
 
 /// In a child, oneTBB still counts on its parent's workers.
@@ -39,13 +40,20 @@ int threads_for(int count) noexcept {
   return static_cast<int>(std::clamp<std::size_t>(limit, 1, static_cast<std::size_t>(count)));
 }
 
-/// An arena cannot grow, and a larger one than needed would wake workers for nothing.
-tbb::task_arena& arena_for(int workers) {
-  for (arena* seen = largest.load();;) {
-    if (seen != nullptr && seen->workers >= workers) return seen->slots;
+/// All callers share one, whose size bounds their helpers together. That cannot change, and a
+/// larger one than needed would wake workers for nothing.
+tbb::task_arena& arena_for(int wanted) {
+  int most = most_wanted.load();
+  while (most < wanted && !most_wanted.compare_exchange_weak(most, wanted)) {
+  }
+  const int workers = std::min(std::max(most, wanted), core::most_helpers());
+  for (arena* seen = newest.load();;) {
+    for (arena* each = seen; each != nullptr; each = each->older) {
+      if (each->workers == workers) return each->slots;
+    }
     std::unique_ptr<arena> fresh(new arena{tbb::task_arena(workers, 0), workers, seen});
     fresh->slots.initialize();
-    if (largest.compare_exchange_strong(seen, fresh.get())) return fresh.release()->slots;
+    if (newest.compare_exchange_strong(seen, fresh.get())) return fresh.release()->slots;
   }
 }
 

@@ -8,7 +8,7 @@ from typing import Iterator, NamedTuple, Sequence, Union
 
 from .build import program
 from .toolchain import JOBS
-from .workloads import TASKS
+from .workloads import SITS_OUT
 
 # As in machine/model.hpp.
 SHAPES = ["mesh", "chiplets"]
@@ -89,7 +89,7 @@ def rows(folder: Path, runtimes: Sequence[str], cases: Sequence[Case],
     pool = ThreadPoolExecutor(JOBS)
     try:
         started = [{runtime: pool.submit(simulate, folder, runtime, case, seconds)
-                    for runtime in runtimes if runtime != "libomp" or case.workload not in TASKS}
+                    for runtime in runtimes if case.workload not in SITS_OUT.get(runtime, ())}
                    for case in cases]
         for case, futures in zip(cases, started):
             yield case, {runtime: future.result() for runtime, future in futures.items()}

@@ -199,6 +199,41 @@ bool task_workload(std::string_view name, i64 cores) {
   return true;
 }
 
+template <class Runtime>
+bool team_workload(std::string_view name, i64 cores) {
+  const auto team = [=](plan how, auto member) {
+    measure<Runtime>(how, [=] {
+      Runtime::run_team([=](auto& own) {
+        if (own.size() != cores) fail("the team is too small");
+        member(own);
+      });
+    });
+  };
+  const i64 n = cores * items_per_core;
+  const auto shares = [=](double total, auto body) {
+    team({10 * total, 3}, [=](auto& own) {
+      for (int i = 0; i < 10; ++i) own.share(0, n, body);
+    });
+  };
+  if (name == "team_empty") {
+    team({0}, [](auto&) {});
+  } else if (name == "team_barriers") {
+    team({real(cores) * 100 * 1e3, 3}, [](auto& own) {
+      for (int i = 0; i < 100; ++i) work(1e3), own.barrier();
+    });
+  } else if (name == "team_shares") {
+    shares(real(cores) * 1e4,
+           [](i64 begin, i64 end) { work(1e4 * real(end - begin) / items_per_core); });
+  } else if (name == "team_skewed") {
+    shares(300 * real(n - 1), [=](i64 begin, i64 end) {
+      for (; begin < end; ++begin) work(600 * real(begin) / real(n));
+    });
+  } else {
+    return false;
+  }
+  return true;
+}
+
 /// The whole program: measures the workload that its argument names.
 template <class Runtime>
 [[noreturn]] void run(int argc, char** argv) {
@@ -209,6 +244,7 @@ template <class Runtime>
   bool found = even_workload<Runtime>(name, cores) || uneven_workload<Runtime>(name, cores) ||
                nested_workload<Runtime>(name, cores);
   if constexpr (Runtime::has_tasks) found = found || task_workload<Runtime>(name, cores);
+  if constexpr (Runtime::has_teams) found = found || team_workload<Runtime>(name, cores);
   if (!found) fail("no such workload");
   std::fflush(stdout);
   _exit(0);

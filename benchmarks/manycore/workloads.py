@@ -31,4 +31,13 @@ TASKS = {
     "task_burst": "a group of one 100 us task per core, after 5 ms of idleness",
 }
 
-WORKLOADS = LOOPS | TASKS
+# oneTBB sits these out.
+TEAMS = {
+    "team_empty": "a team whose members do nothing",
+    "team_barriers": "a team that meets at 100 barriers, with 1 us of work per core before each",
+    "team_shares": "a team that shares 10 even loops, with 10 us of work per core in each",
+    "team_skewed": "a team that shares 10 loops like skewed",
+}
+
+WORKLOADS = LOOPS | TASKS | TEAMS
+SITS_OUT = {"libomp": TASKS, "onetbb": TEAMS}

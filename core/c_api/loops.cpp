@@ -1,5 +1,6 @@
 #include <parlane/parallel_for.hpp>
 #include <parlane/settings.hpp>
+#include <parlane/stop.hpp>
 
 #include "core/c_api/options.hpp"
 #include "core/c_api/status.hpp"
@@ -50,3 +51,9 @@ int parlane_chunk_count(int64_t begin, int64_t end, const parlane_options* optio
 int parlane_get_thread_num() noexcept { return get_thread_num(); }
 
 int parlane_in_parallel_region() noexcept { return in_parallel_region() ? 1 : 0; }
+
+parlane_no_stop* parlane_begin_no_stop() noexcept {
+  return static_cast<parlane_no_stop*>(detail::exchange_stop(nullptr));
+}
+
+void parlane_end_no_stop(parlane_no_stop* shield) noexcept { detail::exchange_stop(shield); }

@@ -25,6 +25,12 @@ int parlane_set_local_num_threads(int count) noexcept {
 
 int parlane_get_local_num_threads() noexcept { return core::this_thread().where.lanes.count; }
 
+int parlane_set_max_threads(int ceiling) noexcept {
+  return c_api::guarded([&] { set_max_threads(ceiling); });
+}
+
+int parlane_get_max_threads() noexcept { return get_max_threads(); }
+
 int parlane_set_num_interop_threads(int count) noexcept {
   return c_api::guarded([&] { set_num_interop_threads(count); });
 }
@@ -36,6 +42,12 @@ int parlane_set_wait_policy(int policy) noexcept {
 }
 
 int parlane_get_wait_policy() noexcept { return static_cast<int>(get_wait_policy()); }
+
+int parlane_set_placement(int where) noexcept {
+  return c_api::guarded([&] { set_placement(static_cast<placement>(where)); });
+}
+
+int parlane_get_placement() noexcept { return static_cast<int>(get_placement()); }
 
 void parlane_begin_keep_awake() noexcept { detail::change_keep_awake(+1); }
 

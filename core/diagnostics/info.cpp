@@ -31,6 +31,8 @@ std::string report() {
   if (get_num_threads() != process_count) {
     line("on this thread", decided(get_num_threads(), "an enclosing scope or loop"));
   }
+  const char* const bound_by = core::ceiling_source();
+  line("ceiling", core::ceiling() != core::max_count ? decided(core::ceiling(), bound_by) : "none");
   line("inter-op threads", decided(core::interop_count(), core::interop_count_source()));
   line("single pool", PARLANE_SINGLE_POOL ? "yes" : "no");
   line("usable CPUs", std::to_string(core::cpu_count()));
@@ -39,6 +41,8 @@ std::string report() {
 
   const char* const policies[] = {"automatic", "active", "passive"};
   line("wait policy", policies[static_cast<int>(get_wait_policy())]);
+  const char* const placements[] = {"none", "compact", "spread"};
+  line("placement", placements[static_cast<int>(get_placement())]);
   const std::size_t stack = core::stack_size();
   line("stack size", stack != 0 ? std::to_string(stack) + " bytes" : "default");
   if (const int error = core::last_start_error()) {

@@ -16,14 +16,20 @@ bool call::should_stop(thread_state& self) noexcept {
 
 void call::fail(std::exception_ptr thrown) noexcept {
   if (!has_error.exchange(true)) error = std::move(thrown);
+  halt();
+}
+
+void call::halt() noexcept {
   halted.store(true);
+  // A team's members may be waiting for one whose body is now skipped.
+  event_count::of(static_cast<const scope*>(this)).notify(wake::halted);
 }
 
 void call::skip() noexcept {
-  // Relaxed: the caller reads them after the lane has reported.
+  // Relaxed: the caller reads it after the lane has reported.
   if (skipped.load(std::memory_order_relaxed)) return;
   skipped.store(true, std::memory_order_relaxed);
-  halted.store(true, std::memory_order_relaxed);
+  halt();
 }
 
 void call::note_cancelled() noexcept {

@@ -114,6 +114,7 @@ struct call : scope {
   static const quota* quota_of(const position& where) noexcept {
     return where.loop != nullptr ? around(where)->with.quota : nullptr;
   }
+  void halt() noexcept;
   void skip() noexcept;
   // In a handler.
   void note_cancelled() noexcept;

@@ -21,17 +21,13 @@ class caller {
   }
 
   void run() {
-    const call* around = call::around(outer_);
-    // A loop that raises the count needs more threads than the region has.
-    if (around != nullptr && !outer_.own_lane->home.is_orphaned() &&
-        spec_.count <= around->with.count) {
-      return spec_.count == 1 ? run_alone(spec_.what) : run_nested(*around);
+    if (nests(outer_, spec_.count)) {
+      return spec_.count == 1 ? run_alone(spec_.what) : run_nested(*call::around(outer_));
     }
     self_.where.loop = nullptr;
     self_.where.helped = nullptr;
-    if (spec_.count == 1) return run_alone(spec_.what);
     ref<executor_state> host;
-    const loan lent = borrow_helpers(outer_.executors, spec_.count, host);
+    const loan lent = borrow_helpers(outer_.executors, threads_allowed(outer_, spec_.count), host);
     if (lent.source == nullptr) return run_alone(spec_.what);
     lent.source->threads_are == thread_source::kind::team ? run_with_team(lent)
                                                           : run_outermost(lent);
@@ -57,7 +53,12 @@ class caller {
     if (!(record.with == with)) record.with = with;
   }
 
+  void fit_to(int threads) noexcept {
+    if (spec_.gathers) spec_.what.length = std::min<std::uint64_t>(spec_.what.length, threads);
+  }
+
   [[gnu::noinline]] void run_alone(const work& what) {
+    fit_to(1);
     plan_ = make_plan(spec_, {}, 1, 1);
     if (plan_.kind == pace::timed) plan_.sizes = {what.units(), what.units()};
     loop record;
@@ -108,8 +109,11 @@ class caller {
     quota lower(around.with.quota, threads);
     const bool is_lower = threads < around.with.threads;
     if (is_lower) self_.where.slot = 0;
+    fit_to(threads);
     plan_ = make_plan(spec_, past_, threads, cpu_count(), true);
     loop record;
+    record.is_reserved.store(spec_.gathers, std::memory_order_relaxed);  // Published by the push.
+    record.audience = spec_.audience;
     record.parent = outer_.helped;
     describe(record, threads, is_lower ? &lower : around.with.quota, around.with.region_lanes);
     record.what = spec_.what;
@@ -122,18 +126,24 @@ class caller {
   }
 
   void run_outermost(const loan& lent) {
-    const region_lease lease(lent);
+    const region_lease lease(lent, outer_);
     loop_region& home = *lease;
     platform::prefetch_for_write(&home.root.done);
     const bool is_team = home.threads_are == thread_source::kind::team;
-    const int cpus = is_team ? lent.threads : cpu_count();
+    const bool reserves = spec_.gathers || (spec_.fixed && lent.keeps_threads);
+    const int cpus = is_team || reserves ? lent.threads : cpu_count();
     const bool may_sleep = home.threads_are == thread_source::kind::workers && home.idle.has(1) &&
                            home.at(1).mailbox.load() == lane::vacant;
     const nanos start = may_sleep ? platform::now() : 0;
     const bool after_pause = may_sleep && start - home.callers.last_end > spin_bound();
     if (after_pause && !is_worth_waking(home, lent.threads)) spec_.quiet = true;
 
+    fit_to(lent.threads);
     plan_ = make_plan(spec_, past_, lent.threads, cpus);
+    if (reserves) {
+      plan_.homes = static_cast<int>(std::min<std::uint64_t>(spec_.what.units(), lent.threads));
+    }
+    if (home.root.is_reserved.load() != reserves) home.root.is_reserved.store(reserves);
     self_.where.slot = 0;
     self_.where.own_lane = &home.at(0);
     describe(home.root, lent.threads, nullptr, lent.threads);
@@ -180,6 +190,10 @@ class caller {
         is_done, waits_for != offer() ? loop_region::patience_for(waits_for, own.busy_time()) : 0);
     seen_.waited = was_prompt ? timer.elapsed() : -1;
     if (was_prompt) return;
+    if (record.is_reserved.load() && &record == in.home.whole &&
+        (!spec_.gathers || record.halted.load())) {
+      static_cast<loop_region&>(in.home).await_homes(self_);
+    }
     // It takes over what others have not started, and helps the loops nested in this one.
     record.await(self_, in, is_done);
     end_ = platform::now();
@@ -210,7 +224,19 @@ class caller {
 
 }  // namespace
 
+bool nests(const position& where, int count) noexcept {
+  const call* const around = call::around(where);
+  return around != nullptr && !where.own_lane->home.is_orphaned() &&
+         (count <= around->with.count || threads_allowed(where, count) <= around->with.threads);
+}
+
+int threads_allowed(const position& where, int count) noexcept {
+  const int most = ceiling();
+  return most == max_count ? count : std::clamp(most / crowd_around(where), 1, count);
+}
+
 loan borrow_helpers(const executor_choice* choice, int count, ref<executor_state>& host) noexcept {
+  if (count == 1) return {};
   host = executor_for(choice, executor_use::loops);
   return host ? loan{host.get(), std::min(count, host->threads + 1)} : backend::borrow(count);
 }

@@ -63,6 +63,11 @@ struct loop : call {
   work what{};
   chunk_sizes sizes{};
   static_assert(sizeof(offer) + sizeof(work) + sizeof(chunk_sizes) <= 64);
+  /// Its units are kept for threads that have yet to come: a home for its lane's helper, and those
+  /// of a nested loop for any newcomer. Only its caller lifts that.
+  std::atomic<bool> is_reserved{false};
+  /// If not null, only threads that have this as their own may take units.
+  const void* audience = nullptr;
 
   /// Written by lanes as they finish.
   alignas(platform::cache_line) join_counter done;

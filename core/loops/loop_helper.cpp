@@ -41,7 +41,10 @@ class loop_helper {
     for (offer outlasted;;) {
       const offer seen = home_.latest();
       const auto has_news = [&] { return home_.latest() != seen; };
-      if (index_ == cpu_count() && index_ < home_.reach() && seen != outlasted) {
+      // It has a home only where the loop waits for it.
+      if (index_ < seen.homes()) {
+        run_home(seen);
+      } else if (index_ == cpu_count() && index_ < home_.reach() && seen != outlasted) {
         // It has stayed for a loop in spite of a recall, so a release need not wait for it.
         std::optional<at_work_scope> in_use;
         if (was_recalled) in_use.emplace(self_.thread);

@@ -11,8 +11,9 @@ namespace parlane::core {
 struct loop_lane final : lane {
   using lane::lane;
 
-  /// The epoch of the last loop whose home for this lane has been taken. Under the deque's lock.
-  std::uint64_t home_taken = 0;
+  /// The epoch of the last loop whose home for this lane has been taken. Written under the
+  /// deque's lock.
+  std::atomic<std::uint64_t> home_taken{0};
   /// Count the lane's home, and the parts that it has stolen, with what was stolen from them.
   alignas(platform::cache_line) join_counter home_join;
   join_counter stolen_joins[3];

@@ -1,5 +1,8 @@
 #include "core/loops/loop_region.hpp"
 
+#include "core/loops/arrivals.hpp"
+#include "core/state/entry_hooks.hpp"
+
 namespace parlane::core {
 
 std::unique_ptr<lane> loop_region::make_lane(int index) {
@@ -32,7 +35,7 @@ void loop_region::open(offer next, const work& what, chunk_sizes sizes, range& o
 /// Under the lock of `place`, which has a home in the loop. Whoever takes it answers for the lanes
 /// below, so the homes of absent helpers come into view one level at a time.
 span loop_region::take_home(loop_lane& place, offer seen) noexcept {
-  place.home_taken = seen.epoch();
+  place.home_taken.store(seen.epoch(), std::memory_order_relaxed);
   int children = 0;
   for_each_child(place.index, seen.homes(), [&](int child) {
     offering.add(child);
@@ -54,6 +57,21 @@ void loop_region::call_children(int parent, offer seen) noexcept {
       wake_lane(child, lane::called, child < seen.homes() ? wake::home : wake::lookout);
     }
   });
+}
+
+void loop_region::await_homes(thread_state& self) noexcept {
+  const offer seen = latest();
+  const int coming = threads_are == thread_source::kind::team
+                         ? std::min(callers.members, seen.homes())
+                         : seen.homes();
+  int next = 1;
+  await_arrivals(self, threads_are != thread_source::kind::borrowed, [&] {
+    while (next < coming && !has_home(at(next), seen)) ++next;
+    return next == coming || root.halted.load() || is_orphaned() || source().is_exhausted();
+  });
+  if (next == seen.homes() || is_orphaned()) return;
+  root.is_reserved.store(false);
+  pass_on(0, -1, wake::after_steal);
 }
 
 bool loop_region::give_unclaimed(lane& victim, thief& to, loot& part) noexcept {
@@ -95,6 +113,7 @@ platform::nanos loop_region::run_home(thief& self, offer seen) noexcept {
   home.offer_quietly();
   lock.unlock();
   call_children(own.index, seen);
+  enter_as_helper(self.thread);
   home.drain_as_guest(self.thread, own.index);
   platform::exit_if_forked_since(born);
   home.report(false);

@@ -31,14 +31,19 @@ class loop_region final : public region {
   /// For a helper: runs its home in `seen`, unless that has been taken. Returns how long it took.
   platform::nanos run_home(thief& self, offer seen) noexcept;
 
+  /// For the caller of a loop that is reserved: returns when each home has been taken by its own
+  /// helper, or else opens the rest to thieves.
+  void await_homes(thread_state& self) noexcept;
+
   /// For the caller: calls `lead()`, which returns once `root` is done, with a team beside it.
   template <class Lead>
   void run_in_team(thread_source& source, int size, const Lead& lead) noexcept {
     // Members get the region itself, which spares them a cache miss on the caller's stack.
     callers.own_part = &lead;
-    const auto member = [](void* shared, int index) noexcept {
+    const auto member = [](void* shared, int index, int members) noexcept {
       auto& all = *static_cast<loop_region*>(shared);
       if (index != 0) return all.serve_in_team(index);
+      all.callers.members = members;
       (*static_cast<const Lead*>(all.callers.own_part))();
       if (all.root.with.is_open_ended) all.dismiss_team();
     };
@@ -63,14 +68,18 @@ class loop_region final : public region {
     platform::nanos wake_cost = 0;
     /// What it does as the first member of a team.
     const void* own_part = nullptr;
+    int members = 0;
   } callers;
+  /// Its threads times those of the regions around it, each of whose threads may have one like it.
+  int crowd = 1;
 
  private:
   std::unique_ptr<lane> make_lane(int index) override;
   [[nodiscard]] int threads_wanted() const noexcept override { return root.with.region_lanes - 1; }
 
   [[nodiscard]] static bool has_home(const loop_lane& place, offer seen) noexcept {
-    return place.index != 0 && place.index < seen.homes() && place.home_taken < seen.epoch();
+    return place.index != 0 && place.index < seen.homes() &&
+           place.home_taken.load(std::memory_order_relaxed) < seen.epoch();
   }
   void dismiss_team() noexcept;
   span take_home(loop_lane& place, offer seen) noexcept;

@@ -140,9 +140,9 @@ class fork_job final : public job, public call {
 }
 
 [[gnu::noinline]] bool may_get_helpers(const position& where, int count) noexcept {
-  if (where.loop != nullptr && count < call::around(where)->with.count) return true;
+  if (nests(where, count)) return true;
   ref<executor_state> host;
-  const loan lent = borrow_helpers(where.executors, count, host);
+  const loan lent = borrow_helpers(where.executors, threads_allowed(where, count), host);
   return lent.source != nullptr && !lent.source->team_is_taken.load();
 }
 

@@ -20,6 +20,11 @@ struct loop_spec {
   /// It is expected to end before a thread could wake.
   bool quiet = false;
   bool is_open_ended = false;
+  /// It is fixed, and is to have one item for each thread that it can have. They are reserved, and
+  /// its first item must lift that unless all have come.
+  bool gathers = false;
+  /// As in `loop`. Only for a nested one.
+  const void* audience = nullptr;
 };
 
 struct plan {

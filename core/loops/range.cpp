@@ -61,6 +61,8 @@ bool range::report(bool is_caller) noexcept {
 }
 
 bool range::admit(loop& of, thief& to, loot& part) noexcept {
+  if (of.audience != nullptr && of.audience != to.thread.audience) return false;
+  if (of.is_reserved.load() && (&of == to.home.whole || &of == to.thread.where.loop)) return false;
   part.work = &of;
   part.is_range = of.admit(to, part);
   return part.is_range;

@@ -5,13 +5,20 @@
 
 namespace parlane::core {
 
+/// How many threads may be at `where` at once, in the regions around it.
+inline int crowd_around(const position& where) noexcept {
+  const bool is_inside = where.loop != nullptr && !where.own_lane->home.is_orphaned();
+  return is_inside ? static_cast<const loop_region&>(where.own_lane->home).crowd : 1;
+}
+
 /// The use of a region for one outermost call.
 class region_lease {
  public:
   /// Throws std::bad_alloc.
-  explicit region_lease(const loan& lent) : cache_(region_cache::of(*lent.source)) {
+  region_lease(const loan& lent, const position& where) : cache_(region_cache::of(*lent.source)) {
     region_ = static_cast<loop_region*>(cache_.take());
     if (region_ == nullptr || region_->size() < lent.threads) enlarge(lent);
+    region_->crowd = std::min(crowd_around(where) * lent.threads, max_count);
   }
   region_lease(const region_lease&) = delete;
   region_lease& operator=(const region_lease&) = delete;

@@ -25,8 +25,9 @@ per_process<registry> in_use;
 
 }  // namespace
 
-scope_region::scope_region(const thread_state& user, loan lent, ref<executor_state> executor)
-    : user_(&user), lent_(lent), executor_(std::move(executor)), lease_(lent) {
+scope_region::scope_region(const thread_state& user, const position& origin, loan lent,
+                           ref<executor_state> executor)
+    : user_(&user), lent_(lent), executor_(std::move(executor)), lease_(lent, origin) {
   loop_region& home = *lease_;
   home.root.with.region_lanes = lent.threads;
   home.root.with.is_open_ended = true;
@@ -34,10 +35,10 @@ scope_region::scope_region(const thread_state& user, loan lent, ref<executor_sta
   if (!is_team()) open();
 }
 
-scope_region* scope_region::join(const thread_state& self, const executor_choice* choice,
-                                 int count) {
+scope_region* scope_region::join(const thread_state& self, const position& origin,
+                                 const executor_choice* choice, int count) {
   ref<executor_state> executor;
-  const loan lent = borrow_helpers(choice, count, executor);
+  const loan lent = borrow_helpers(choice, threads_allowed(origin, count), executor);
   if (lent.source == nullptr) return nullptr;
   if (in_use.get() == nullptr) throw std::bad_alloc();
   auto& near = in_use.find()->of(&self);
@@ -50,7 +51,7 @@ scope_region* scope_region::join(const thread_state& self, const executor_choice
       if (each->lent_.threads == lent.threads) return ++each->scopes_, each;
     }
   }
-  auto* fresh = new scope_region(self, lent, std::move(executor));
+  auto* fresh = new scope_region(self, origin, lent, std::move(executor));
   const std::lock_guard<spin_lock> lock(near.lock);
   near.regions.push(*fresh);
   return fresh;

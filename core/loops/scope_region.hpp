@@ -10,7 +10,8 @@ namespace parlane::core {
 class scope_region final : public links<scope_region> {
  public:
   /// Null if there are no threads to be had. Throws std::bad_alloc.
-  static scope_region* join(const thread_state& self, const executor_choice* choice, int count);
+  static scope_region* join(const thread_state& self, const position& origin,
+                            const executor_choice* choice, int count);
   /// For a scope that has no task left.
   void leave() noexcept;
 
@@ -33,7 +34,8 @@ class scope_region final : public links<scope_region> {
   }
 
  private:
-  scope_region(const thread_state& user, loan lent, ref<executor_state> executor);
+  scope_region(const thread_state& user, const position& origin, loan lent,
+               ref<executor_state> executor);
 
   [[nodiscard]] bool is_team() const noexcept {
     return lent_.source->threads_are == thread_source::kind::team;

@@ -1,5 +1,6 @@
 #include "core/loops/scope_state.hpp"
 
+#include "core/loops/caller.hpp"
 #include "core/loops/scope_region.hpp"
 #include "core/sync/once_in_child.hpp"
 
@@ -113,15 +114,14 @@ void scope_state::open(thread_state& self) {
   with = {};
   parent = nullptr;
   describe(count, (had_count ? origin_ : self.where).count_was_chosen);
-  if (count > 1 && around != nullptr && count <= around->with.count &&
-      !origin_.own_lane->home.is_orphaned()) {
+  if (count > 1 && core::nests(origin_, count)) {
     const bool is_lower = count < around->with.threads;
     if (is_lower) quota_ = std::make_unique<core::quota>(around->with.quota, count);
     nest_in(*around);
     if (is_lower) with.threads = count, with.quota = quota_.get(), with.callers_slot = 0;
   } else if (count > 1) {
     with.fp_mode = platform::fp_mode::current();
-    region_ = core::scope_region::join(self, executors_.get(), count);
+    region_ = core::scope_region::join(self, origin_, executors_.get(), count);
     if (region_ != nullptr) {
       with.threads = with.region_lanes = region_->threads();
       trunk_.in = &region_->first_lane();

@@ -36,6 +36,6 @@ constexpr int bit_width(std::uint64_t value) noexcept { return 64 - __builtin_cl
 /// The position of the lowest bit of `value`, which is not 0.
 constexpr int lowest_bit(std::uint64_t value) noexcept { return __builtin_ctzll(value); }
 
-constexpr int bit_count(std::uint32_t value) noexcept { return __builtin_popcount(value); }
+constexpr int bit_count(std::uint64_t value) noexcept { return __builtin_popcountll(value); }
 
 }  // namespace parlane::platform

@@ -89,10 +89,7 @@ void* thread::enter(void* self) noexcept {
 #if PARLANE_LINUX
   own_thread->kernel_id_ = syscall(SYS_gettid);
 #endif
-#if PARLANE_CPU_MASKS
-  cpu_mask mask;
-  if (mask.read()) sched_setaffinity(0, sizeof mask.sets, mask.sets);
-#endif
+  run_on_usable_cpus();
   own_thread->main_(own_thread->argument_);
   return nullptr;
 }
@@ -153,6 +150,21 @@ std::vector<int> usable_cpu_numbers() {
   }
 #endif
   return numbers;
+}
+
+void run_only_on([[maybe_unused]] int cpu) noexcept {
+#if PARLANE_CPU_MASKS
+  cpu_mask mask;
+  CPU_SET_S(cpu, sizeof mask.sets, mask.sets);
+  sched_setaffinity(0, sizeof mask.sets, mask.sets);
+#endif
+}
+
+void run_on_usable_cpus() noexcept {
+#if PARLANE_CPU_MASKS
+  cpu_mask mask;
+  if (mask.read()) sched_setaffinity(0, sizeof mask.sets, mask.sets);
+#endif
 }
 
 int current_cpu() noexcept {

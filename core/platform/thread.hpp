@@ -57,6 +57,9 @@ void nap(nanos duration) noexcept;
 int usable_cpus() noexcept;
 /// Their numbers, in order; none where the system does not tell. Throws std::bad_alloc.
 std::vector<int> usable_cpu_numbers();
+/// Confines the calling thread to one of them, or gives it all. Where the system allows.
+void run_only_on(int cpu) noexcept;
+void run_on_usable_cpus() noexcept;
 /// The number of the CPU that runs the calling thread; negative where the system does not tell.
 int current_cpu() noexcept;
 

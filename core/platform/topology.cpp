@@ -29,36 +29,35 @@ cpu_list sharers_of_last_cache(const file_reader& read, int cpu) {
   }
 }
 
-/// Each group is named by a number, or is -1 if it is not known.
-struct position {
-  int node = -1;
-  int cache = -1;
-  /// Among the hardware threads of its core.
-  int sibling = -1;
-};
-
 }  // namespace
 
-topology::topology(const std::vector<int>& cpus, const file_reader& read) {
-  if (cpus.empty()) return;
+std::vector<cpu_position> positions_of(const std::vector<int>& cpus, const file_reader& read) {
+  if (cpus.empty()) return {};
   const int end = *std::max_element(cpus.begin(), cpus.end()) + 1;
-  std::vector<position> of(static_cast<std::size_t>(end));
-  const auto mark = [&](const cpu_list& members, int position::*field, int value, int step) {
+  std::vector<cpu_position> of(static_cast<std::size_t>(end));
+  const auto mark = [&](const cpu_list& members, int cpu_position::*field, int value, int step) {
     for (const int cpu : members) {
       if (cpu < end) of[cpu].*field = value;
       value += step;
     }
   };
   for (const int node : list_in(read, "node/online")) {
-    mark(list_in(read, "node/node" + std::to_string(node) + "/cpulist"), &position::node, node, 0);
+    const cpu_list members = list_in(read, "node/node" + std::to_string(node) + "/cpulist");
+    mark(members, &cpu_position::node, node, 0);
   }
   for (const int cpu : cpus) {
-    if (of[cpu].cache < 0) mark(sharers_of_last_cache(read, cpu), &position::cache, cpu, 0);
+    if (of[cpu].cache < 0) mark(sharers_of_last_cache(read, cpu), &cpu_position::cache, cpu, 0);
     if (of[cpu].sibling >= 0) continue;
-    mark(list_in(read, folder_of(cpu) + "/topology/thread_siblings_list"), &position::sibling, 0,
-         1);
+    const cpu_list siblings = list_in(read, folder_of(cpu) + "/topology/thread_siblings_list");
+    mark(siblings, &cpu_position::core, cpu, 0);
+    mark(siblings, &cpu_position::sibling, 0, 1);
   }
+  return of;
+}
 
+topology::topology(const std::vector<int>& cpus, const file_reader& read) {
+  if (cpus.empty()) return;
+  const std::vector<cpu_position> of = positions_of(cpus, read);
   cpu_list row = cpus;
   const auto key = [&](int cpu) {
     return std::tuple(of[cpu].node, of[cpu].cache, of[cpu].sibling, cpu);

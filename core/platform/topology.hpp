@@ -7,6 +7,18 @@
 
 namespace parlane::platform {
 
+/// Each group is named by a number, or is -1 if it is not known.
+struct cpu_position {
+  int node = -1;
+  int cache = -1;
+  int core = -1;
+  /// Among the hardware threads of its core.
+  int sibling = -1;
+};
+
+/// Indexed by the CPU's number, and filled in at least for `cpus`. Throws std::bad_alloc.
+std::vector<cpu_position> positions_of(const std::vector<int>& cpus, const file_reader& read);
+
 /// The usable CPUs in a row, in which those of one cache, and then of one node, stand together. A
 /// CPU's *place* is its position in that row. Within a cache, cores come before their siblings.
 class topology {

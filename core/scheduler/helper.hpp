@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scheduler/thief.hpp"
+#include "core/state/entry_hooks.hpp"
 #include "core/state/settings.hpp"
 
 namespace parlane::core {
@@ -41,6 +42,11 @@ class helper : public thief {
     return true;
   }
 
+  void run(const loot& part) noexcept {
+    enter_as_helper(thread);
+    thief::run(part);
+  }
+
   /// The last look, for a helper that is idle.
   bool steal_last(loot& part) noexcept {
     took_while_idle_ = own.index < home.reach() && search_all(part, [this] { return is_woken(); });
@@ -52,7 +58,8 @@ class helper : public thief {
 
   /// Whether its source has other work for it, or may have.
   [[nodiscard]] bool is_recalled(platform::nanos now) const noexcept {
-    return thread.is_unplaced || (home.demand != nullptr && home.demand->load() != 0) ||
+    return thread.is_unplaced || (thread.loop_worker != 0 && is_misplaced()) ||
+           (home.demand != nullptr && home.demand->load() != 0) ||
            (home.threads_are == thread_source::kind::borrowed &&
             now - arrived_ > tuning::longest_loan);
   }
@@ -109,6 +116,13 @@ class helper : public thief {
  private:
   [[nodiscard]] bool has_cpu() const noexcept {
     return own.index - home.first_helper + 1 < cpu_count();
+  }
+
+  /// For a loop worker: whether its pool would no longer send it here as it is.
+  [[nodiscard]] bool is_misplaced() const noexcept {
+    if (thread.loop_worker > most_helpers() || thread.pinned != current_placement()) return true;
+    return thread.pinned != placement::none && home.whole != nullptr &&
+           thread.loop_worker != own.index;
   }
 
   int hint_ = lane::called;

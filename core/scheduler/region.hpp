@@ -105,6 +105,8 @@ class region : public links<region> {
   const std::unique_ptr<std::atomic<std::uint64_t>[]> lineage;
 
  protected:
+  /// Only while holding unfinished work.
+  [[nodiscard]] const thread_source& source() const noexcept { return source_; }
   /// Throws std::bad_alloc.
   virtual std::unique_ptr<lane> make_lane(int index) = 0;
   /// The most helpers that its present work may have.

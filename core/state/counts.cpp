@@ -1,4 +1,4 @@
-// The loop count and the inter-op count.
+// The loop count, its ceiling, and the inter-op count.
 #include <algorithm>
 #include <cstdlib>
 #include <parlane/settings.hpp>
@@ -9,6 +9,7 @@
 #include "core/state/environment.hpp"
 #include "core/state/launcher.hpp"
 #include "core/state/settings.hpp"
+#include "core/sync/event_count.hpp"
 
 namespace parlane::core {
 namespace {
@@ -16,6 +17,9 @@ namespace {
 variable<int> own_variable("PARLANE_NUM_THREADS", &parse_count, a_count);
 variable<int> openmp_variable("OMP_NUM_THREADS", &parse_count_list, a_count);
 variable<int> interop_variable("PARLANE_NUM_INTEROP_THREADS", &parse_count, a_count);
+constexpr const char* a_ceiling = "a whole number from 1 up";
+variable<int> own_ceiling("PARLANE_MAX_THREADS", &parse_ceiling, a_ceiling);
+variable<int> openmp_ceiling("OMP_THREAD_LIMIT", &parse_ceiling, a_ceiling);
 
 constexpr char set_by_call[] = "set_num_threads";
 
@@ -55,6 +59,7 @@ std::atomic<int> first_count{0};
 std::atomic<int> interop_count_if_known{0};
 setting first_setting(first_count);
 setting loop_setting(default_count_if_known);
+setting ceiling_setting(ceiling_if_known);
 setting interop_setting(interop_count_if_known);
 
 choice look_around() noexcept {
@@ -75,7 +80,17 @@ choice first_interop_default() noexcept {
   return first_default();
 }
 
+choice first_ceiling() noexcept {
+  if (const auto count = own_ceiling.read()) return {*count, own_ceiling.name()};
+  if (const auto count = openmp_ceiling.read()) return {*count, openmp_ceiling.name()};
+  return {max_count, nullptr};
+}
+
 }  // namespace
+
+int decide_ceiling() noexcept { return ceiling_setting.get(&first_ceiling).count; }
+
+const char* ceiling_source() noexcept { return ceiling_setting.get(&first_ceiling).source; }
 
 int decide_default_count() noexcept { return loop_setting.get(&first_default).count; }
 
@@ -130,6 +145,13 @@ void set_num_threads(int count) {
 }
 
 int get_num_threads() noexcept { return core::count_of(core::this_thread()); }
+
+void set_max_threads(int ceiling) {
+  core::ceiling_setting.set({detail::checked_count(ceiling), "set_max_threads"});
+  core::event_count::of(&core::ceiling_if_known).notify(core::wake::ceiling);
+}
+
+int get_max_threads() noexcept { return core::ceiling(); }
 
 }  // namespace v1
 }  // namespace parlane

@@ -55,6 +55,21 @@ std::optional<int> parse_count_list(std::string_view text) noexcept {
   return parse_count(text.substr(0, text.find(',')));
 }
 
+std::optional<int> parse_ceiling(std::string_view text) noexcept {
+  text = bare_value(text);
+  const std::optional<std::uint64_t> value = take_number(text);
+  if (!value || !text.empty() || *value < 1) return std::nullopt;
+  return static_cast<int>(std::min<std::uint64_t>(*value, max_count));
+}
+
+std::optional<placement> parse_placement(std::string_view text) noexcept {
+  text = bare_value(text);
+  if (is_word(text, "none")) return placement::none;
+  if (is_word(text, "compact")) return placement::compact;
+  if (is_word(text, "spread")) return placement::spread;
+  return std::nullopt;
+}
+
 std::optional<wait_policy> parse_wait_policy(std::string_view text) noexcept {
   text = bare_value(text);
   if (is_word(text, "automatic")) return wait_policy::automatic;

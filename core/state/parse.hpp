@@ -22,7 +22,12 @@ std::optional<int> parse_count(std::string_view text) noexcept;
 /// The first count of a list such as "4,2", which OpenMP reads as one count per nesting level.
 std::optional<int> parse_count_list(std::string_view text) noexcept;
 
+/// A number from 1 up. One above max_count bounds nothing, and gives that.
+std::optional<int> parse_ceiling(std::string_view text) noexcept;
+
 std::optional<wait_policy> parse_wait_policy(std::string_view text) noexcept;
+
+std::optional<placement> parse_placement(std::string_view text) noexcept;
 
 /// Bytes, or a number with K, M or G and an optional B or iB, within the limits above.
 std::optional<std::size_t> parse_stack_size(std::string_view text) noexcept;

@@ -30,6 +30,20 @@ bool default_count_was_set() noexcept;
 /// The first default, had `second` been consulted just after PARLANE_NUM_THREADS.
 int first_count_given(variable<int>& second) noexcept;
 
+/// 0 until something needs it. Whoever raises it notifies event_count::of() it.
+inline std::atomic<int> ceiling_if_known{0};
+
+int decide_ceiling() noexcept;
+
+/// The most threads that may be at work in a call; max_count if nobody has said.
+inline int ceiling() noexcept {
+  const int known = ceiling_if_known.load();
+  return known != 0 ? known : decide_ceiling();
+}
+
+/// The most helpers that a source may have at work. It needs one for the items that it has taken.
+inline int most_helpers() noexcept { return std::max(ceiling() - 1, 1); }
+
 int interop_count() noexcept;
 void store_interop_count(int count) noexcept;
 
@@ -54,11 +68,17 @@ inline platform::nanos waiter_spin() noexcept { return cpu_count() > 1 ? spin_bo
 /// The same for an idle worker. A keep_awake guard lifts it for those that run loops.
 platform::nanos idle_spin(bool runs_loops) noexcept;
 
+placement current_placement() noexcept;
+/// Returns whether that changed it.
+bool store_placement(placement where) noexcept;
+
 /// 0 for the default.
 std::size_t stack_size() noexcept;
 
 /// What decided a setting, for get_parallel_info().
 const char* default_count_source() noexcept;
+/// Null if nothing did.
+const char* ceiling_source() noexcept;
 const char* interop_count_source() noexcept;
 
 }  // namespace parlane::core

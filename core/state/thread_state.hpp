@@ -4,10 +4,19 @@
 #include <exception>
 #include <parlane/detail/inline_loop.hpp>
 #include <parlane/executor.hpp>
+#include <parlane/settings.hpp>
 
 #include "core/platform/thread.hpp"
 #include "core/state/history.hpp"
 #include "core/sync/list.hpp"
+
+namespace parlane {
+inline namespace v1 {
+namespace detail {
+struct team_member;
+}
+}  // namespace v1
+}  // namespace parlane
 
 namespace parlane::core {
 
@@ -73,6 +82,17 @@ struct thread_state {
   lane* task_lane = nullptr;
   /// On a worker, its record's flag that tells release_threads() that it runs a user's code.
   std::atomic<bool>* at_work = nullptr;
+  /// The innermost team that it is a member of.
+  detail::team_member* member = nullptr;
+  /// Names the loop of that team which it has entered; null if none.
+  const void* audience = nullptr;
+  /// The newest entry hook that it has seen.
+  std::uint64_t entered = 0;
+  /// Until then it has little patience with threads that are not promised, and with those that are.
+  platform::nanos wary_until[2] = {};
+  /// On a loop worker: its number from 1, and what it is pinned for.
+  int loop_worker = 0;
+  placement pinned = placement::none;
   /// On a worker: it has just spun for as long as it may, or has no CPU to spin on.
   bool is_tired = false;
   /// On a worker: it is running its first item, which it got before its place was known.

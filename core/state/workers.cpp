@@ -1,4 +1,4 @@
-// How workers wait, and how large their stacks are.
+// How workers wait, where they run, and how large their stacks are.
 #include <parlane/settings.hpp>
 #include <stdexcept>
 #include <string>
@@ -13,13 +13,17 @@ namespace {
 
 variable<wait_policy> policy_variable("PARLANE_WAIT_POLICY", &parse_wait_policy,
                                       "automatic, active or passive");
+variable<placement> placement_variable("PARLANE_PLACEMENT", &parse_placement,
+                                       "none, compact or spread");
 variable<std::size_t> stack_variable("PARLANE_STACK_SIZE", &parse_stack_size,
                                      "a size from 64K to 1G, such as 16M");
 
 constexpr auto unknown_policy = static_cast<wait_policy>(-1);
+constexpr auto unknown_placement = static_cast<placement>(-1);
 constexpr std::size_t unknown_size = SIZE_MAX;
 
 std::atomic<wait_policy> policy{unknown_policy};
+std::atomic<placement> places{unknown_placement};
 std::atomic<std::size_t> stack_bytes{unknown_size};
 std::atomic<int> keep_awake_guards{0};
 std::atomic<bool> guards_follow_forks{false};
@@ -54,6 +58,12 @@ platform::nanos idle_spin(bool runs_loops) noexcept {
   return kept_awake ? platform::forever : spin_bound();
 }
 
+placement current_placement() noexcept {
+  return read_once(places, unknown_placement, placement_variable, placement::none);
+}
+
+bool store_placement(placement where) noexcept { return places.exchange(where) != where; }
+
 std::size_t stack_size() noexcept {
   return read_once(stack_bytes, unknown_size, stack_variable, std::size_t{0});
 }
@@ -82,6 +92,8 @@ void set_wait_policy(wait_policy policy) {
 }
 
 wait_policy get_wait_policy() noexcept { return core::current_policy(); }
+
+placement get_placement() noexcept { return core::current_placement(); }
 
 void set_stack_size(std::size_t bytes) {
   if (bytes != 0 && (bytes < core::min_stack_size || bytes > core::max_stack_size)) {

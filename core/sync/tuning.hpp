@@ -35,6 +35,10 @@ inline constexpr nanos longest_loan = 40 * wake_up;
 /// to the second while short loops keep coming, since each check interrupts one of them.
 inline constexpr nanos surplus_delay = 20 * wake_up;
 inline constexpr nanos longest_surplus_delay = 8 * surplus_delay;
+/// How long a team waits for threads that are another's to give. It covers a thread's start.
+/// The second is for one that was free, and so can only be stuck.
+inline constexpr nanos longest_gathering = 160 * wake_up;
+inline constexpr nanos stuck_thread = 1 * platform::second;
 /// How long a worker keeps to the tasks of its own lane before those of other lanes get a chance.
 inline constexpr nanos turn = 4 * wake_up;
 /// How often a thread that waits for tasks tries again to start a worker that could not be.

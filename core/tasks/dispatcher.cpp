@@ -18,10 +18,10 @@ bool goes_to_loop_threads(route way) noexcept { return way == route::post || PAR
 
 /// The loop threads that can take tasks one at a time, at a count of `chosen` or else the default.
 loan borrow_loop_threads(int chosen) noexcept {
-  const int count = chosen != 0 ? chosen : decide_default_count();
+  const int count = std::min(chosen != 0 ? chosen : decide_default_count(), ceiling());
   // In a single pool the task's own thread is a loop thread, and its loops need their helpers too.
   const loan lent =
-      count > 1 ? backend::borrow(std::min(count + PARLANE_SINGLE_POOL, max_count)) : loan();
+      count > 1 ? backend::borrow(std::min(count + PARLANE_SINGLE_POOL, ceiling())) : loan();
   const bool is_team =
       lent.source != nullptr && lent.source->threads_are == thread_source::kind::team;
   return is_team ? loan() : lent;

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "core/state/closure.hpp"
+#include "core/state/entry_hooks.hpp"
 #include "core/state/observers.hpp"
 #include "core/state/thread_state.hpp"
 #include "core/sync/block_cache.hpp"
@@ -130,7 +131,10 @@ void detail::task::release() noexcept {
 void detail::task::run() noexcept {
   const std::uint32_t generation = platform::generation();
   if (core::exit_has_begun.load() && core::hold_back(*this)) return;
-  if (claim()) has_owner ? owner->perform(*this) : core::fulfil(*this);
+  if (claim()) {
+    core::enter_as_helper(core::this_thread());
+    has_owner ? owner->perform(*this) : core::fulfil(*this);
+  }
   release();
   platform::exit_if_forked_since(generation);
 }

@@ -1,34 +1,24 @@
-// run_concurrent(): a fixed loop's helpers gather at a gate, spare workers fill the places that
-// they leave, and the gate opens only when every place has a thread that is ready to run.
+// run_concurrent(): a team takes what places it can, spare workers fill those that it leaves, and a
+// gate opens only when every place has a thread that is ready to run.
 #include <algorithm>
 #include <optional>
 #include <parlane/concurrent.hpp>
-#include <parlane/parallel_for.hpp>
 #include <parlane/stop.hpp>
 #include <stdexcept>
 #include <vector>
 
 #include "core/platform/fp_state.hpp"
 #include "core/platform/process.hpp"
-#include "core/scheduler/job.hpp"
 #include "core/state/context.hpp"
-#include "core/state/parse.hpp"
+#include "core/state/entry_hooks.hpp"
 #include "core/state/settings.hpp"
 #include "core/sync/latch.hpp"
+#include "core/teams/crew.hpp"
 #include "core/teams/spares.hpp"
 #include "core/threads/pool.hpp"
 
 namespace parlane::core {
 namespace {
-
-using platform::nanos;
-
-/// The long wait covers a loop thread's wake-up or start. After it has been in vain, the next ones
-/// are short, since whatever kept the threads away tends to last.
-constexpr nanos long_wait = tuning::surplus_delay;
-constexpr nanos short_wait = tuning::yield_interval;
-constexpr unsigned waits_per_long_wait = 128;
-thread_local unsigned waits_in_vain = 0;
 
 class gathering {
  public:
@@ -39,37 +29,28 @@ class gathering {
         body_(body),
         spin_(places <= cpu_count() ? spin_bound() : 0) {}
 
-  /// The caller's part, when up to `helpers` loop threads may come.
-  void lead(int helpers) noexcept {
-    led_.store(true);
-    await_helpers(helpers);
-    next_spare_place_.store(next_helper_place_.exchange(places_));
-    try {
-      call_spares(places_ - next_spare_place_.load());
-    } catch (...) {
-      fail(std::current_exception());
+  /// For each member of the team, of which the first is the caller.
+  void join(int rank, int members) noexcept {
+    if (members == places_) return run(rank);
+    if (rank == 0) {
+      next_spare_place_.store(members);
+      try {
+        call_spares(places_ - members);
+      } catch (...) {
+        fail(std::current_exception());
+      }
+      spares_coming_.wait(spin_, &pool::longest_sleep);
+      complete_ = !failed_.load();
+      gate_.lower();
     }
-    spares_coming_.wait(spin_, &pool::longest_sleep);
-    complete_ = !failed_.load();
-    gate_.lower();
-    take(0);
-  }
-
-  /// A latecomer finds no place.
-  void join_as_helper(const scope& loop) noexcept {
-    // If the loop fails first, it skips the caller's chunk, and nobody would open the gate.
-    for (spinner timer; !led_.load(); timer.spin(platform::forever)) {
-      if (loop.halted.load()) return;
-    }
-    const int place = next_helper_place_.fetch_add(1);
-    if (place < places_) take(place);
+    take(rank);
   }
 
   void fail(std::exception_ptr error) noexcept {
     if (!failed_.exchange(true)) error_ = std::move(error);
   }
 
-  /// Call it after the loop has ended. Throws the first failure.
+  /// Call it after the team has ended. Throws the first failure.
   void conclude() {
     if (born_ != platform::generation() && places_ > 1) {
       throw std::runtime_error(
@@ -87,16 +68,7 @@ class gathering {
     gathering* all;
   };
 
-  void await_helpers(int helpers) const noexcept {
-    if (helpers == 0) return;
-    const nanos bound = waits_in_vain % waits_per_long_wait == 0 ? long_wait : short_wait;
-    for (spinner timer; next_helper_place_.load() <= helpers && timer.spin(bound);) {
-    }
-    waits_in_vain = next_helper_place_.load() > helpers ? 0 : waits_in_vain + 1;
-  }
-
   void call_spares(int missing) {
-    if (missing == 0) return;
     spare_items_.assign(static_cast<std::size_t>(missing), spare_item(*this));
     contexts_.emplace();
     fp_mode_ = platform::fp_mode::current();
@@ -116,6 +88,7 @@ class gathering {
   /// A spare counts as present only once the context is installed, since a hook may throw.
   void join_as_spare() noexcept {
     {
+      enter_as_helper(this_thread());
       const at_work_scope at_work(this_thread());
       const platform::fp_guard fp(fp_mode_);
       bool came = false;
@@ -135,7 +108,10 @@ class gathering {
 
   void take(int place) noexcept {
     gate_.wait(spin_);
-    if (!complete_) return;
+    if (complete_) run(place);
+  }
+
+  void run(int place) noexcept {
     position& where = this_thread().where;
     position inside = where;
     inside.lanes = {place, count_};
@@ -155,14 +131,11 @@ class gathering {
   const int count_;
   const detail::job_fn job_;
   void* const body_;
-  const nanos spin_;
+  const platform::nanos spin_;
   detail::executor_choice* const executors_ = this_thread().where.executors;
   const bool count_was_chosen_ = this_thread().where.count_was_chosen;
   const std::uint32_t born_ = platform::generation();
 
-  std::atomic<bool> led_{false};
-  /// The caller closes the door by moving this to `places_`.
-  std::atomic<int> next_helper_place_{1};
   std::atomic<int> next_spare_place_{0};
   latch gate_{1};
   /// Written before the gate opens: whether all places are filled.
@@ -195,19 +168,15 @@ void detail::run_together(index_t count, job_fn run, void* body) {
   const int threads = core::count_of(self);
   core::gathering all(places, threads, run, body);
 
-  // Loop threads beyond the number of CPUs come only after a delay.
+  // Loop threads beyond the number of CPUs would be no better than spares.
   const int lanes = std::min({places, threads, core::cpu_count()});
-  if (lanes == 1) {
-    all.lead(0);
-    return all.conclude();
-  }
+  const member_fn join = [](void* shared, team_member&, int rank, int size) {
+    static_cast<core::gathering*>(shared)->join(rank, size);
+  };
+  loop_options how;
+  how.name = "run_concurrent";
   try {
-    const options how = options().schedule(schedule::fixed).threads(threads).name("run_concurrent");
-    parallel_for(0, lanes, how, [&](index_t lane, index_t) {
-      const core::scope* loop = core::this_thread().where.loop;
-      if (lane != 0) return loop != nullptr ? all.join_as_helper(*loop) : void();
-      all.lead(loop != nullptr ? lanes - 1 : 0);
-    });
+    lanes == 1 ? all.join(0, 1) : core::crew(self, lanes, &how, join, &all).run(self, &how);
   } catch (...) {
     all.fail(std::current_exception());
   }

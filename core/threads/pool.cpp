@@ -4,9 +4,12 @@
 #include <cstdio>
 #include <cstring>
 #include <new>
+#include <stdexcept>
+#include <string>
 #include <system_error>
 
 #include "core/platform/per_process.hpp"
+#include "core/platform/pinning.hpp"
 #include "core/platform/thread.hpp"
 #include "core/platform/topology.hpp"
 #include "core/state/settings.hpp"
@@ -115,12 +118,59 @@ bool pool::try_send(work_item& item, request wanted) noexcept {
     // What is queued was waiting for the old number of workers.
     if (limit_.compare_exchange_weak(seen, wanted.threads) && queued_.load() != 0) grow_for_queue();
   }
+  const bool is_addressed =
+      wanted.number != 0 && kind_ == worker_kind::loop && current_placement() != placement::none;
+  if (is_addressed && send_to(wanted.number - 1, item)) return true;
   if (deliver(item, wanted.place, bitmap::search::quick, wake::mailbox)) return true;
   if (alive_.load() < limit_.load()) {
     const std::lock_guard<std::mutex> lock(starting_);
     if (alive_.load() < limit_.load()) return start(&item);
   }
   enqueue(item);
+  return true;
+}
+
+/// Returns false if that worker is taken.
+bool pool::send_to(int index, work_item& item) noexcept {
+  if (index >= first_surplus()) return false;
+  if (!is_alive(index)) {
+    const std::lock_guard<std::mutex> lock(starting_);
+    if (!is_alive(index)) return start(&item, index);
+  }
+  const worker& target = *workers_[index].load();
+  int place = 0;
+  bool is_ours = false;
+  const auto is_settled = [&] {
+    place = target.place.load();
+    is_ours = idle_.has(place) && idle_.remove(place);
+    return is_ours || target.at_work.load() || !target.alive.load();
+  };
+  // It may be on its way back, or linger in another region. Two workers that send to each other
+  // each find the other taken.
+  if (!spinner().until(is_settled, tuning::patience)) {
+    const at_work_scope taken(this_thread());
+    demand_.fetch_add(1);
+    spinner().until(is_settled, tuning::longest_surplus_delay);
+    demand_.fetch_sub(1);
+  }
+  if (is_ours) mailbox_at(place).fill(item, wake::mailbox);
+  return is_ours;
+}
+
+bool pool::is_alive(int index) const noexcept {
+  const worker* const record = workers_[index].load();
+  return record != nullptr && record->alive.load();
+}
+
+int pool::first_surplus() const noexcept {
+  return kind_ == worker_kind::loop ? most_helpers() : max_count;
+}
+
+bool pool::is_exhausted() const noexcept {
+  if (queued_.load() == 0) return alive_.load() == 0;
+  for (int index = std::min(limit_.load(), first_surplus()); index-- > 0;) {
+    if (is_alive(index) && !workers_[index].load()->at_work.load()) return false;
+  }
   return true;
 }
 
@@ -142,6 +192,10 @@ void pool::enqueue(work_item& item) noexcept {
     queued_.fetch_add(1);
     demand_.fetch_add(1);
   }
+  call_for_queue();
+}
+
+void pool::call_for_queue() noexcept {
   // A worker that became idle since the sender looked may have seen the queue empty.
   if (deliver(nudge, 0, bitmap::search::thorough, wake::queued_item)) return;
   // A release may have left room for another worker since then, or a start has failed.
@@ -165,7 +219,6 @@ bool pool::ensure_worker() noexcept {
   if (alive_.load() != 0) return true;
   if (!start(nullptr)) return false;
   // It counts as idle from now on, so that the next item does not start another.
-  workers_[0].load()->place.store(places_);
   idle_.insert(places_);
   if (queued_.load() != 0) deliver(nudge, 0, bitmap::search::thorough, wake::queued_item);
   return true;
@@ -192,22 +245,25 @@ bool pool::retry_starts() noexcept {
   return any;
 }
 
-/// Needs `starting_`, and room below the limit. Without an item, it waits at its own mailbox.
-bool pool::start(work_item* first) noexcept {
+/// Starts the first worker from `index` on that is not alive. Needs `starting_`, and room below the
+/// limit. Without an item, it waits at its own mailbox.
+bool pool::start(work_item* first, int index) noexcept {
   if (!enrolled_.exchange(true)) {
     older_pool_ = newest_pool.load();
     while (!newest_pool.compare_exchange_weak(older_pool_, this)) {
     }
   }
-  int index = 0;
-  while (workers_[index].load() != nullptr && workers_[index].load()->alive.load()) ++index;
-  if (workers_[index].load() == nullptr) workers_[index].store(new (std::nothrow) worker);
+  while (is_alive(index)) ++index;
+  for (int each = 0; each <= index && (each == 0 || workers_[each - 1].load() != nullptr); ++each) {
+    if (workers_[each].load() == nullptr) workers_[each].store(new (std::nothrow) worker);
+  }
   worker* record = workers_[index].load();
   int error = ENOMEM;
   if (record != nullptr) {
     record->owner = this;
     record->index = index;
     record->first = first;
+    record->place.store(places_ + index);
     const auto main = [](void* self) {
       auto& started = *static_cast<worker*>(self);
       started.owner->serve(started, started.first);
@@ -227,11 +283,15 @@ bool pool::start(work_item* first) noexcept {
 
 void pool::serve(worker& self, work_item* item) noexcept {
   this_thread().at_work = &self.at_work;
+  if (kind_ == worker_kind::loop) this_thread().loop_worker = self.index + 1;
+  follow_placement(self);
   announce_worker(kind_, self.index);
   if (item == nullptr) item = self.own.take();
-  this_thread().is_unplaced = platform::topology::get().cluster_size() < places_;
+  this_thread().is_unplaced =
+      this_thread().pinned == placement::none && platform::topology::get().cluster_size() < places_;
   for (;; this_thread().is_unplaced = false) {
-    item->run();
+    follow_placement(self);
+    self.index < first_surplus() ? item->run() : stand_aside(self, *item);
     platform::exit_if_forked_since(born_);
     if (self.asked_to_end.load() && self.asked_to_end.exchange(false)) return;
     item = dequeue();
@@ -239,8 +299,25 @@ void pool::serve(worker& self, work_item* item) noexcept {
   }
 }
 
+/// The first CPU in the order is left for the caller.
+void pool::follow_placement(const worker& self) const noexcept {
+  const placement wanted = kind_ == worker_kind::loop ? current_placement() : placement::none;
+  if (std::exchange(this_thread().pinned, wanted) == wanted) return;
+  wanted == placement::none
+      ? platform::run_on_usable_cpus()
+      : platform::pin_this_thread(self.index + 1, wanted == placement::spread);
+}
+
+/// For a worker beyond a ceiling that has been lowered. It is at no mailbox until that rises.
+void pool::stand_aside(worker& self, work_item& item) noexcept {
+  if (&item != &nudge) push(item, {0, -1});
+  if (queued_.load() != 0) call_for_queue();
+  event_count::of(&ceiling_if_known)
+      .await([&] { return self.index < first_surplus() || self.asked_to_end.load(); }, 0);
+}
+
 work_item* pool::wait_for_item(worker& self) noexcept {
-  int place = platform::current_place();
+  int place = this_thread().pinned == placement::none ? platform::current_place() : -1;
   if (place < 0 || mailboxes_[place].occupied.exchange(true)) place = places_ + self.index;
   mailbox& box = mailbox_at(place);
   self.place.store(place);
@@ -281,6 +358,7 @@ void pool::join_if_idle(worker& target) noexcept {
   target.asked_to_end.store(true);
   const int place = target.place.load();
   if (idle_.remove(place)) mailbox_at(place).fill(nudge, wake::retiring_worker);
+  event_count::of(&ceiling_if_known).notify(wake::retiring_worker);
 
   // It may be on its way back from a loop. Telling a release that it has begun a body instead would
   // cost every loop a fence, so this watches for that.
@@ -301,3 +379,12 @@ void pool::join_if_idle(worker& target) noexcept {
 }
 
 }  // namespace parlane::core
+
+void parlane::set_placement(placement where) {
+  if (where < placement::none || where > placement::spread) {
+    throw std::invalid_argument("parlane: " + std::to_string(static_cast<int>(where)) +
+                                " is not a placement");
+  }
+  // Those that linger in a lane would run the next loop where they are. The others follow later.
+  if (core::store_placement(where)) core::pool::release_idle_workers();
+}

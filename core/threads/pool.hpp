@@ -33,6 +33,8 @@ class pool final : public thread_source {
   /// Never refuses: the item waits for a later worker.
   void push(work_item& item, request wanted) noexcept;
 
+  [[nodiscard]] bool is_exhausted() const noexcept override;
+
   [[nodiscard]] bool has_worker() const noexcept { return alive_.load() != 0; }
   /// Starts a worker if there is none. Returns false if that fails.
   bool ensure_worker() noexcept;
@@ -56,11 +58,18 @@ class pool final : public thread_source {
   static void for_each_pool(Visit visit) noexcept;
   [[nodiscard]] mailbox& mailbox_at(int place) const noexcept;
   bool deliver(work_item& item, int near, bitmap::search how, wake site) noexcept;
+  bool send_to(int index, work_item& item) noexcept;
   void enqueue(work_item& item) noexcept;
+  void call_for_queue() noexcept;
   work_item* dequeue() noexcept;
-  bool start(work_item* first) noexcept;
+  [[nodiscard]] bool is_alive(int index) const noexcept;
+  /// The workers from this one on do no work.
+  [[nodiscard]] int first_surplus() const noexcept;
+  bool start(work_item* first, int index = 0) noexcept;
   bool grow_for_queue() noexcept;
   void serve(worker& self, work_item* item) noexcept;
+  void follow_placement(const worker& self) const noexcept;
+  void stand_aside(worker& self, work_item& item) noexcept;
   work_item* wait_for_item(worker& self) noexcept;
   void release_idle() noexcept;
   void join_if_idle(worker& target) noexcept;
@@ -88,7 +97,7 @@ class pool final : public thread_source {
   std::atomic<bool> stalled_{false};
   std::atomic<bool> enrolled_{false};
   pool* older_pool_ = nullptr;
-  /// A record is made when its worker first starts, and is kept. There are no gaps.
+  /// A record is made when its worker or a later one first starts, and is kept.
   std::atomic<worker*> workers_[max_count] = {};
 };
 

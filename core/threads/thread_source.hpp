@@ -24,6 +24,8 @@ class thread_source {
     int threads;
     /// Where in the topology it would like this one; negative for anywhere.
     int place;
+    /// Its number among them, from 1, by which a source may keep a thread for it. 0 for any.
+    int number = 0;
   };
 
   /// What the scheduler keeps for a source, and which ends with it.
@@ -34,11 +36,14 @@ class thread_source {
   /// Has some thread run `item` as soon as it can, or returns false.
   virtual bool send(work_item& /*item*/, request /*wanted*/) noexcept { return false; }
 
-  /// Calls `member(argument, 0)` on this thread, and with 1, 2 and so on beside it on up to
-  /// `size - 1` others, and returns when all have. Only one thread calls it at a time.
-  using member_fn = void (*)(void* argument, int index) noexcept;
+  /// Whether it knows that the items which still wait will do so until some thread's work ends.
+  [[nodiscard]] virtual bool is_exhausted() const noexcept { return false; }
+
+  /// Calls `member(argument, 0, members)` on this thread, and with 1, 2 and so on beside it on up
+  /// to `size - 1` others, and returns when all have. Only one thread calls it at a time.
+  using member_fn = void (*)(void* argument, int index, int members) noexcept;
   virtual void run_team(int /*size*/, member_fn member, void* argument) noexcept {
-    member(argument, 0);
+    member(argument, 0, 1);
   }
 
   const kind threads_are;
@@ -61,6 +66,8 @@ struct loan {
   thread_source* source = nullptr;
   /// The caller's included.
   int threads = 1;
+  /// Each number has a thread of its own, on which the user counts.
+  bool keeps_threads = false;
 };
 
 }  // namespace parlane::core

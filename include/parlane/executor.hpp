@@ -37,9 +37,11 @@ owned_callable own(F f) {
 
 struct executor_state;
 struct executor_choice;
+struct entry_hook;
 using submit_fn = bool (*)(void* self, work_item item);
 using factory_fn = executor_state* (*)(void* self, int threads);
 using worker_hook_fn = void (*)(void* self, worker_kind kind, int index);
+using entry_hook_fn = void (*)(void* self, bool leaves);
 
 PARLANE_API executor_state* make_executor(int threads, submit_fn submit, owned_callable callable);
 PARLANE_API void retain(executor_state* state) noexcept;
@@ -50,6 +52,8 @@ PARLANE_API executor_choice* push_executor(executor_state* state, executor_use u
 PARLANE_API void pop_executor(executor_choice* previous) noexcept;
 PARLANE_API void set_interop_factory(factory_fn make, owned_callable callable);
 PARLANE_API void set_worker_hook(worker_hook_fn hook, owned_callable callable);
+PARLANE_API entry_hook* add_entry_hook(entry_hook_fn hook, owned_callable callable);
+PARLANE_API void remove_entry_hook(entry_hook* hook) noexcept;
 
 struct executor_access;
 
@@ -162,6 +166,49 @@ void set_worker_start_hook([[maybe_unused]] Hook hook) {
     };
     detail::set_worker_hook(call, detail::own(std::move(hook)));
   }
+}
+
+/// Keeps the hooks of on_thread_entry() registered. Its end waits for calls that are under way, so
+/// it must not come inside one. No call comes afterwards, not even a `leave` that is still due.
+class [[nodiscard]] hook_registration {
+ public:
+  /// Holds no hooks.
+  hook_registration() noexcept = default;
+  hook_registration(hook_registration&& other) noexcept
+      : hook_(std::exchange(other.hook_, nullptr)) {}
+  hook_registration& operator=(hook_registration&& other) noexcept {
+    hook_registration taken(std::move(other));
+    std::swap(hook_, taken.hook_);
+    return *this;
+  }
+  ~hook_registration() {
+    if (hook_ != nullptr) detail::remove_entry_hook(hook_);
+  }
+
+ private:
+  template <class Enter, class Leave>
+  friend hook_registration on_thread_entry(Enter enter, Leave leave);
+
+  detail::entry_hook* hook_ = nullptr;
+};
+
+/// Has each thread call `enter()` once, before it next helps with a loop, scope, team or task that
+/// another began, and `leave()` when it ends. That includes the threads of OpenMP, oneTBB and
+/// executors, and many may call at once. Exceptions go to the unhandled-exception handler. Throws
+/// std::bad_alloc.
+template <class Enter, class Leave>
+hook_registration on_thread_entry(Enter enter, Leave leave) {
+  static_assert(std::is_invocable_v<Enter&> && std::is_invocable_v<Leave&>,
+                "parlane: enter and leave must take no arguments");
+  using hooks = std::pair<Enter, Leave>;
+  const detail::entry_hook_fn call = [](void* self, bool leaves) {
+    hooks& both = *static_cast<hooks*>(self);
+    leaves ? static_cast<void>(both.second()) : static_cast<void>(both.first());
+  };
+  hook_registration registration;
+  registration.hook_ =
+      detail::add_entry_hook(call, detail::own(hooks(std::move(enter), std::move(leave))));
+  return registration;
 }
 
 }  // namespace v1

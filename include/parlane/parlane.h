@@ -121,6 +121,55 @@ PARLANE_API int parlane_get_thread_num(void) PARLANE_DETAIL_NOEXCEPT;
 /// 1 inside a loop, unless that ran as a single call because of its grain or a count of one.
 PARLANE_API int parlane_in_parallel_region(void) PARLANE_DETAIL_NOEXCEPT;
 
+/// Stands for what could stop a thread's loops before a shield.
+typedef struct parlane_no_stop parlane_no_stop;
+
+/// Loops and teams that this thread begins from now on inherit no stop. Returns what ends that,
+/// which may be null.
+PARLANE_API parlane_no_stop* parlane_begin_no_stop(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// Ends the calling thread's innermost shield. A body must do so before it returns.
+PARLANE_API void parlane_end_no_stop(parlane_no_stop* shield) PARLANE_DETAIL_NOEXCEPT;
+
+/* Teams */
+
+/// One member's view of its team, until its function returns.
+typedef struct parlane_team parlane_team;
+
+/// One member's work. Returns 0 if it succeeded.
+typedef int (*parlane_member_fn)(void* context, parlane_team* team);
+
+/// Calls `member` once on each of as many threads as the count allows and are free, all at the same
+/// time. That may be the caller alone. Returns when all have: 0, or the first failure. `options`,
+/// which may be null, gives the count, name, stop and poll.
+PARLANE_API int parlane_run_team(const parlane_options* options, parlane_member_fn member,
+                                 void* context) PARLANE_DETAIL_NOEXCEPT;
+
+/// From 0, which is the caller, to below the size. PARLANE_INVALID_ARGUMENT for null.
+PARLANE_API int parlane_team_rank(const parlane_team* team) PARLANE_DETAIL_NOEXCEPT;
+
+/// The number of members. PARLANE_INVALID_ARGUMENT for null.
+PARLANE_API int parlane_team_size(const parlane_team* team) PARLANE_DETAIL_NOEXCEPT;
+
+/// Returns 0 when all members have called it. Like the next two, it returns PARLANE_CANCELLED once
+/// a member has failed, and PARLANE_INVALID_STATE if one has returned without it. The member should
+/// then return that status.
+PARLANE_API int parlane_team_barrier(parlane_team* team) PARLANE_DETAIL_NOEXCEPT;
+
+/// One member calls its `call`, and then all meet at a barrier.
+PARLANE_API int parlane_team_single(parlane_team* team, int (*call)(void* context),
+                                    void* context) PARLANE_DETAIL_NOEXCEPT;
+
+/// A balanced loop, which all members enter with the same range and grain, and which ends in a
+/// barrier. Each member calls only its own `body`. A grain of 0 means 1.
+PARLANE_API int parlane_team_share(parlane_team* team, int64_t begin, int64_t end, int64_t grain,
+                                   parlane_body_fn body, void* context) PARLANE_DETAIL_NOEXCEPT;
+
+/// Calls `call` with each index below `count`, from 1 to 4096, on that many threads at once. If
+/// those cannot be had, it makes no call. Returns when all have: 0, or one of their failures.
+PARLANE_API int parlane_run_concurrent(int count, int (*call)(void* context, int index),
+                                       void* context) PARLANE_DETAIL_NOEXCEPT;
+
 /* Tasks */
 
 /// A launched task. Give it to parlane_wait() or to parlane_detach(), once.
@@ -170,6 +219,13 @@ PARLANE_API int parlane_set_local_num_threads(int count) PARLANE_DETAIL_NOEXCEPT
 /// The calling thread's override, or 0: the value with which to undo a change.
 PARLANE_API int parlane_get_local_num_threads(void) PARLANE_DETAIL_NOEXCEPT;
 
+/// Sets the process's ceiling, from 1 to 4096, which lifts it: the most threads at work in a loop
+/// or team, whatever its count.
+PARLANE_API int parlane_set_max_threads(int ceiling) PARLANE_DETAIL_NOEXCEPT;
+
+/// The process's ceiling; 4096 if there is none.
+PARLANE_API int parlane_get_max_threads(void) PARLANE_DETAIL_NOEXCEPT;
+
 /// Sets the size of the inter-op pool, from 1 to 4096, at any time.
 PARLANE_API int parlane_set_num_interop_threads(int count) PARLANE_DETAIL_NOEXCEPT;
 
@@ -191,6 +247,22 @@ PARLANE_API int parlane_set_wait_policy(int policy) PARLANE_DETAIL_NOEXCEPT;
 
 /// The process's parlane_wait_policy.
 PARLANE_API int parlane_get_wait_policy(void) PARLANE_DETAIL_NOEXCEPT;
+
+/// Which CPUs parlane's loop workers are pinned to.
+enum parlane_placement {
+  /// The system moves them as it likes.
+  PARLANE_PLACEMENT_NONE = 0,
+  /// One cache, and then one node, is filled before the next.
+  PARLANE_PLACEMENT_COMPACT = 1,
+  /// Nodes, and the caches of a node, take turns.
+  PARLANE_PLACEMENT_SPREAD = 2
+};
+
+/// Sets the process's parlane_placement, and ends idle workers if that changes it.
+PARLANE_API int parlane_set_placement(int placement) PARLANE_DETAIL_NOEXCEPT;
+
+/// The process's parlane_placement.
+PARLANE_API int parlane_get_placement(void) PARLANE_DETAIL_NOEXCEPT;
 
 /// Keeps idle loop workers awake until this thread's matching parlane_end_keep_awake().
 PARLANE_API void parlane_begin_keep_awake(void) PARLANE_DETAIL_NOEXCEPT;

@@ -21,6 +21,7 @@
 #include <parlane/parallel_unstable_sort.hpp>
 #include <parlane/per_lane.hpp>
 #include <parlane/per_thread.hpp>
+#include <parlane/run_team.hpp>
 #include <parlane/settings.hpp>
 #include <parlane/stop.hpp>
 #include <parlane/stream.hpp>

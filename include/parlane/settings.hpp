@@ -24,6 +24,14 @@ PARLANE_API void set_num_threads(int count);
 /// The count that a loop started here would have. Inside a body it is that loop's count.
 PARLANE_API int get_num_threads() noexcept;
 
+/// Sets the process's ceiling: the most threads at work in a loop, scope or team, its caller
+/// included, whatever its count. Cuts, lanes and results still follow the count. Running calls
+/// finish as they began. Throws std::invalid_argument unless it is from 1 to 4096, which lifts it.
+PARLANE_API void set_max_threads(int ceiling);
+
+/// The process's ceiling; 4096 if there is none.
+PARLANE_API int get_max_threads() noexcept;
+
 /// The lane: below the loop's count, and unique among its running chunks. 0 outside loops.
 PARLANE_API int get_thread_num() noexcept;
 
@@ -68,6 +76,24 @@ class keep_awake {
   keep_awake& operator=(const keep_awake&) = delete;
   ~keep_awake() { detail::change_keep_awake(-1); }
 };
+
+/// Which CPUs parlane's loop workers are pinned to. Cores come before their siblings, and fast
+/// cores before slow ones.
+enum class placement : int {
+  /// The system moves them as it likes.
+  none = 0,
+  /// One cache, and then one node, is filled before the next.
+  compact = 1,
+  /// Nodes, and the caches of a node, take turns.
+  spread = 2,
+};
+
+/// Sets the process's placement, and ends idle workers if that changes it. A caller is never
+/// pinned. Throws std::invalid_argument for a value not named above.
+PARLANE_API void set_placement(placement where);
+
+/// The process's placement.
+PARLANE_API placement get_placement() noexcept;
 
 /// Ends parlane's idle workers and waits for them to exit. Later calls start new ones.
 PARLANE_API void release_threads();

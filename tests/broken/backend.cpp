@@ -21,11 +21,11 @@ class faulty_team final : public core::thread_source {
 
   void run_team(int size, member_fn member, void* argument) noexcept override {
     std::vector<std::thread> helpers;
-    for (int index = 1; index < size; ++index) helpers.emplace_back(member, argument, index);
+    for (int index = 1; index < size; ++index) helpers.emplace_back(member, argument, index, size);
     if (has_fault("leads_elsewhere")) {
-      std::thread(member, argument, 0).join();
+      std::thread(member, argument, 0, size).join();
     } else if (!has_fault("returns_early")) {
-      member(argument, 0);
+      member(argument, 0, size);
     }
     for (std::thread& helper : helpers) helper.join();
   }

@@ -53,6 +53,21 @@ TEST(L5_lanes, a_full_balanced_loop_uses_every_lane) {
   });
 }
 
+TEST(L5_lanes, lane_zero_of_an_outermost_loop_is_its_caller_and_has_work) {
+  for_each_count([](int) {
+    on_threads(3, [](int) {
+      for (const options& opts : {options(), balanced().grain(1), fixed()}) {
+        const chunk_log log;
+        parallel_for(0, 40, opts, [&](index_t b, index_t e) { pause_us(30 * (e - b)), log(b, e); });
+        EXPECT_EQ(log.chunks().at(0).lane, 0);
+        for (const chunk& each : log.chunks()) {
+          EXPECT_TRUE(each.lane != 0 || each.thread == this_thread());
+        }
+      }
+    });
+  });
+}
+
 TEST(L5_lanes, nested_loops_have_lanes_of_their_own) {
   for_each_count([](int count) {
     parallel_for(0, 3, 1, [&](index_t, index_t) {

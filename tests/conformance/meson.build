@@ -1,11 +1,11 @@
 conformance_sources = files(
-  'chunks.cpp', 'futures.cpp', 'kernels.cpp', 'lanes.cpp', 'nesting.cpp', 'reductions.cpp',
+  'ceiling.cpp', 'chunks.cpp', 'futures.cpp', 'kernels.cpp', 'lanes.cpp', 'nesting.cpp', 'reductions.cpp',
   'settings.cpp', 'shield.cpp', 'stopping.cpp', 'tasks.cpp', 'thread_state.cpp',
-  'hosts/coverage.cpp', 'hosts/sharing.cpp',
+  'hosts/coverage.cpp', 'hosts/entry_hooks.cpp', 'hosts/sharing.cpp',
 )
 if on_linux
   conformance_sources += files('linux/costs.cpp', 'hosts/fork.cpp', 'hosts/resources.cpp',
-                               'hosts/workers.cpp')
+                               'hosts/placement.cpp', 'hosts/workers.cpp')
 endif
 subdir('algorithms')
 subdir('c_api')

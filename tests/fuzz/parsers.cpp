@@ -30,6 +30,8 @@ void check_settings(std::string_view text) {
   }
   require(parse_count_list(text).value_or(1) <= max_count);
   require(parse_wait_policy(dressed) == parse_wait_policy(text));
+  require(parse_placement(dressed) == parse_placement(text));
+  require(parse_ceiling(text).value_or(1) <= max_count && (!count || parse_ceiling(text) == count));
   const std::size_t stack = parse_stack_size(text).value_or(min_stack_size);
   require(stack >= min_stack_size && stack <= max_stack_size);
 }

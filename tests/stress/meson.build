@@ -8,7 +8,7 @@ instrumented_dep = declare_dependency(link_with: instrumented_core, compile_args
 
 if host_machine.system() == 'linux' and not meson.is_cross_build()
   stress_lib = static_library('stress', 'stress.cpp', 'forks.cpp', 'hosts.cpp', 'loops.cpp',
-                              'tasks.cpp', dependencies: instrumented_dep)
+                              'tasks.cpp', 'teams.cpp', dependencies: instrumented_dep)
   endurance_lib = static_library('endurance', 'endurance.cpp', dependencies: headers_dep)
   foreach name, needs : backend_needs
     stress = executable('stress_' + name, '../../backends' / name / name + '.cpp',

@@ -88,7 +88,7 @@ void any_operation(rng& random, int depth) {
   context_value = random();
   const parlane::scoped_threads count(pick(random, 0, 3) == 0 ? pick(random, 1, 12)
                                                               : parlane::get_num_threads());
-  const int choice = pick(random, 0, 25);
+  const int choice = pick(random, 0, 29);
   if (choice < 5) {
     covering_loop(random, depth);
   } else if (choice == 5) {
@@ -124,6 +124,10 @@ void any_operation(rng& random, int depth) {
     halted_scope(random);
   } else if (choice == 23) {
     escaping_scope(random);
+  } else if (choice < 27) {
+    team_of_steps(random, depth);
+  } else if (choice == 27) {
+    hooked_loop(random);
   } else {
     on_an_executor(random, depth);
   }

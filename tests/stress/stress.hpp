@@ -83,6 +83,10 @@ void group_with_many_waiters(rng& random);
 void stream_graph(rng& random, int depth);
 void failing_stream(rng& random);
 
+// teams.cpp
+void team_of_steps(rng& random, int depth);
+void hooked_loop(rng& random);
+
 // hosts.cpp
 void on_an_executor(rng& random, int depth);
 /// Returns once the threads that executors have started are out of parlane.

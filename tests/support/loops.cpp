@@ -31,6 +31,18 @@ void on_every_lane(int count, function_ref<void(int)> work) {
   });
 }
 
+void on_a_team_of(int size, function_ref<void(parlane::team&)> work) {
+  EXPECT_TRUE(eventually([&] {
+    bool was_whole = false;
+    parlane::run_team(parlane::options().threads(size), [&](parlane::team& own) {
+      if (own.size() != size) return;
+      if (own.rank() == 0) was_whole = true;
+      work(own);
+    });
+    return was_whole;
+  }));
+}
+
 void while_helpers_are_held(int count, action work) {
   latch held(count);
   latch done;

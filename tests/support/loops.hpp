@@ -25,6 +25,9 @@ parlane::options fixed();
 /// Runs `work(lane)` on `count` threads that are all inside one loop at the same time.
 void on_every_lane(int count, function_ref<void(int)> work);
 
+/// Runs `work` on a team of `size`. One that comes out smaller does nothing, and is tried again.
+void on_a_team_of(int size, function_ref<void(parlane::team&)> work);
+
 /// Runs `work` while another caller's loop holds `count - 1` helpers.
 void while_helpers_are_held(int count, action work);
 

@@ -17,6 +17,8 @@ class watchdog : public testing::EmptyTestEventListener {
 class clean_slate : public testing::EmptyTestEventListener {
   void OnTestStart(const testing::TestInfo&) override {
     parlane::set_num_threads(4);
+    parlane::set_max_threads(4096);
+    parlane::set_placement(parlane::placement::none);
     parlane::set_num_interop_threads(2);
     parlane::set_wait_policy(parlane::wait_policy::automatic);
     parlane::set_unhandled_exception_handler(nullptr);

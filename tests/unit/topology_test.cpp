@@ -12,6 +12,8 @@
 #include <numeric>
 #include <random>
 
+#include "core/platform/pinning.hpp"
+
 namespace parlane::platform {
 namespace {
 
@@ -59,6 +61,31 @@ TEST(topology, orders_by_node_then_last_cache_with_cores_before_siblings) {
   const topology machine(first(16), files_of("two_nodes"));
   EXPECT_EQ(row_of(machine), (numbers{0, 2, 8, 10, 4, 6, 12, 14, 1, 3, 9, 11, 5, 7, 13, 15}));
   expect_groups(machine, 4, 8);
+}
+
+TEST(pinning, takes_cores_before_siblings_and_fills_or_alternates_caches_and_nodes) {
+  const file_reader machine = files_of("two_nodes");
+  EXPECT_EQ(pinning_order(first(16), machine, false),
+            (numbers{0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15}));
+  EXPECT_EQ(pinning_order(first(16), machine, true),
+            (numbers{0, 1, 4, 5, 2, 3, 6, 7, 8, 9, 12, 13, 10, 11, 14, 15}));
+  // CPU 10 has its core to itself in this mask.
+  EXPECT_EQ(pinning_order({0, 1, 8, 10}, machine, false), (numbers{0, 10, 1, 8}));
+  EXPECT_EQ(pinning_order(first(4), files_of("garbled"), true).size(), 4U);
+}
+
+TEST(pinning, takes_fast_cores_before_slow_ones) {
+  const auto with = [](const std::string& name, const std::vector<std::string>& by_cpu) {
+    return [=, rest = files_of("two_nodes")](const std::string& path) {
+      if (path.find(name) == std::string::npos) return rest(path);
+      const std::size_t digit = path.find_first_of("0123456789");
+      return by_cpu.at(digit != std::string::npos ? std::stoi(path.substr(digit)) : 0);
+    };
+  };
+  EXPECT_EQ(pinning_order({0, 1, 2, 3, 10}, with("cpu_atom/cpus", {"0-1\n"}), false),
+            (numbers{2, 3, 0, 1, 10}));
+  const auto capacities = with("cpu_capacity", {"446\n", "1024\n", "1003\n", "871\n", "junk"});
+  EXPECT_EQ(pinning_order(first(5), capacities, false), (numbers{2, 4, 1, 3, 0}));
 }
 
 TEST(topology, lanes_fill_the_callers_cluster_then_its_node_then_the_others) {

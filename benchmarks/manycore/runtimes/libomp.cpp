@@ -10,19 +10,46 @@ namespace {
 
 using manycore::i64;
 
+template <class Body>
+void run_own_slice(i64 begin, i64 end, const Body& body) {
+  const i64 threads = omp_get_num_threads();
+  const i64 each = (end - begin + threads - 1) / threads;
+  const i64 from = begin + omp_get_thread_num() * each;
+  if (from < end) body(from, std::min(end, from + each));
+}
+
+struct team {
+  static int size() { return omp_get_num_threads(); }
+
+  static void barrier() {
+#pragma omp barrier
+  }
+
+  template <class Body>
+  static void share(i64 begin, i64 end, const Body& body) {
+    run_own_slice(begin, end, body);
+    barrier();
+  }
+};
+
 struct runtime {
   static constexpr bool has_tasks = false;
+  static constexpr bool has_teams = true;
 
   static void set_num_threads(int count) { omp_set_num_threads(count); }
 
   template <class Body>
   static void parallel_for(i64 begin, i64 end, i64, const Body& body) {
 #pragma omp parallel
+    run_own_slice(begin, end, body);
+  }
+
+  template <class Member>
+  static void run_team(Member member) {
+#pragma omp parallel
     {
-      const i64 threads = omp_get_num_threads();
-      const i64 each = (end - begin + threads - 1) / threads;
-      const i64 from = begin + omp_get_thread_num() * each;
-      if (from < end) body(from, std::min(end, from + each));
+      team own;
+      member(own);
     }
   }
 

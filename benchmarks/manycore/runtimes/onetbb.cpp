@@ -13,6 +13,7 @@ using range = tbb::blocked_range<i64>;
 
 struct runtime {
   static constexpr bool has_tasks = true;
+  static constexpr bool has_teams = false;
   using task_group = tbb::task_group;
   using task_scope = tbb::task_group;
 

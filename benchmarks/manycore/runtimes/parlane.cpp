@@ -9,6 +9,7 @@ using manycore::i64;
 
 struct runtime {
   static constexpr bool has_tasks = true;
+  static constexpr bool has_teams = true;
   using task_group = parlane::task_group;
   using task_scope = parlane::task_scope;
 
@@ -28,6 +29,11 @@ struct runtime {
   template <class First, class Second>
   static void parallel_invoke(First first, Second second) {
     parlane::parallel_invoke(first, second);
+  }
+
+  template <class Member>
+  static void run_team(Member member) {
+    parlane::run_team(member);
   }
 };
 

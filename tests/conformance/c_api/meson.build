@@ -1,1 +1,1 @@
-conformance_sources += files('c_api.cpp')
+conformance_sources += files('c_api.cpp', 'teams.cpp')

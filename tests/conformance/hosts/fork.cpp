@@ -150,6 +150,7 @@ TEST_F(host_fork, in_the_middle_of_other_threads_work_leaves_no_lock_held) {
   in_child([] {
     warm_up();
     std::atomic<bool> forking{true};
+    latch warm(2);
     latch busy(3);
     on_threads(3, [&](int thread) {
       if (thread == 0) {
@@ -158,6 +159,10 @@ TEST_F(host_fork, in_the_middle_of_other_threads_work_leaves_no_lock_held) {
         forking = false;
         return;
       }
+      // Both in a loop at once, so that each has its memory before the first fork.
+      parallel_for(0, 2, fixed(), [&](index_t lane, index_t) {
+        if (lane == 0) warm.arrive_and_wait();
+      });
       busy.arrive();
       while (forking) {
         parallel_for(0, 64, 1, [](index_t, index_t) {});

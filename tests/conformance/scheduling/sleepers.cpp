@@ -92,6 +92,58 @@ TEST(sleeping_worker, wakes_to_be_released) {
   });
 }
 
+TEST(sleeping_worker, beyond_the_ceiling_wakes_when_that_rises_and_to_be_released) {
+  if (!owns_loop_threads()) GTEST_SKIP() << "only parlane's own stand aside";
+  in_child([] {
+    const auto send_one_aside = [] {
+      on_every_lane(3, [](int) {});
+      set_max_threads(2);
+      // The second caller's lane can only go to the other worker.
+      while_helpers_are_held(2, [] { expect_loops_work(), await_sleeping_workers(); });
+    };
+    send_one_aside();
+    set_max_threads(3);
+    send_one_aside();
+    release_threads();
+    EXPECT_EQ(threads_started_during([] { on_every_lane(2, [](int) {}); }), 1);
+  });
+}
+
+TEST(sleeping_member, wakes_when_the_last_has_come) {
+  latch passed(2);
+  sleeper first;
+  on_a_team_of(2, [&](team& own) {
+    own.rank() == 0 ? first.run([&] { own.barrier(); }) : (first.await_sleep(), own.barrier());
+    passed.arrive_and_wait();
+  });
+}
+
+TEST(sleeping_member, wakes_when_another_has_failed) {
+  sleeper second;
+  const auto member = [&](team& own) {
+    if (own.rank() == 1) return second.run([&] { own.barrier(); });
+    second.await_sleep();
+    throw failure{3};
+  };
+  EXPECT_EQ(failure_from([&] { on_a_team_of(2, member); }), 3);
+}
+
+TEST(sleeping_member, wakes_when_another_cannot_start) {
+  if (!owns_loop_threads()) GTEST_SKIP() << "the team has to be whole at the first try";
+  in_child([] {
+    std::atomic<int> installs{0};
+    sleeper early;
+    const auto install = [&](int) {
+      if (++installs == 1) return early.run([] {});
+      early.await_sleep();
+      throw failure{4};
+    };
+    const context_registration hooks = register_context([] { return 0; }, install, [](int) {});
+    EXPECT_EQ(failure_from([] { run_team(options().threads(3), [](team&) { ADD_FAILURE(); }); }),
+              4);
+  });
+}
+
 TEST(ending_worker, is_replaced_for_a_task_that_came_too_late_for_it) {
   if (PARLANE_SINGLE_POOL) GTEST_SKIP() << "a single pool has no inter-op threads of its own";
   in_child([] {

@@ -1,0 +1,74 @@
+#include <parlane/concurrent.hpp>
+#include <parlane/run_team.hpp>
+
+#include "core/c_api/options.hpp"
+#include "core/c_api/status.hpp"
+
+using namespace parlane;
+
+struct parlane_team {
+  parlane::team& own;
+};
+
+namespace {
+
+int refuse_no_team() noexcept {
+  return c_api::guarded([] { c_api::refuse_null("the team"); });
+}
+
+template <class Work>
+int with_team(const parlane_team* team, Work work) noexcept {
+  return team != nullptr ? c_api::guarded([&] { work(team->own); }) : refuse_no_team();
+}
+
+}  // namespace
+
+int parlane_run_team(const parlane_options* options, parlane_member_fn member,
+                     void* context) noexcept {
+  return c_api::guarded([&] {
+    c_api::require(member, "the member's function");
+    detail::loop_options opts;
+    c_api::read_options(options, opts);
+    auto call = [&](team& own) {
+      parlane_team handle{own};
+      c_api::check_callback(member(context, &handle), "the member's function");
+    };
+    detail::team_access::run(&opts, call);
+  });
+}
+
+int parlane_team_rank(const parlane_team* team) noexcept {
+  return team != nullptr ? team->own.rank() : refuse_no_team();
+}
+
+int parlane_team_size(const parlane_team* team) noexcept {
+  return team != nullptr ? team->own.size() : refuse_no_team();
+}
+
+int parlane_team_barrier(parlane_team* team) noexcept {
+  return with_team(team, [](parlane::team& own) { own.barrier(); });
+}
+
+int parlane_team_single(parlane_team* team, int (*call)(void*), void* context) noexcept {
+  return with_team(team, [&](parlane::team& own) {
+    c_api::require(call, "the function");
+    own.single([&] { c_api::check_callback(call(context), "the function"); });
+  });
+}
+
+int parlane_team_share(parlane_team* team, int64_t begin, int64_t end, int64_t grain,
+                       parlane_body_fn body, void* context) noexcept {
+  return with_team(team, [&](parlane::team& own) {
+    c_api::require(body, "the body");
+    own.share(begin, end, grain, [&](index_t from, index_t to) {
+      c_api::check_callback(body(context, from, to), "the body");
+    });
+  });
+}
+
+int parlane_run_concurrent(int count, int (*call)(void*, int), void* context) noexcept {
+  return c_api::guarded([&] {
+    c_api::require(call, "the function");
+    run_concurrent(count, [&](int i) { c_api::check_callback(call(context, i), "the function"); });
+  });
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/state/thread_state.hpp"
+#include "core/sync/spinner.hpp"
+
+namespace parlane::core {
+
+/// For a caller that would rather not go on without the threads it has sent for. Waits until
+/// `is_over()`, but not for ever: threads that `are_promised` may be stuck behind a lock of the
+/// caller's, and others may have work of their own. Nothing announces either, so it has to look.
+template <class Over>
+void await_arrivals(thread_state& self, bool are_promised, Over is_over) noexcept {
+  spinner timer;
+  platform::nanos& wary_until = self.wary_until[are_promised ? 1 : 0];
+  const bool is_wary = timer.start() < wary_until;
+  const platform::nanos full = are_promised ? tuning::stuck_thread : tuning::longest_gathering;
+  while (!is_over()) {
+    if (!timer.spin(is_wary ? full / 128 : full)) {
+      // Whatever kept them away tends to last, so long waits get a small part of the time.
+      if (!is_wary) wary_until = timer.start() + 16 * std::min(timer.elapsed(), full);
+      return;
+    }
+    if (timer.elapsed() > tuning::automatic_spin) platform::nap(tuning::yield_interval);
+  }
+}
+
+}  // namespace parlane::core

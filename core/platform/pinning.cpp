@@ -1,0 +1,94 @@
+#include "core/platform/pinning.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+
+#include "core/platform/per_process.hpp"
+#include "core/platform/thread.hpp"
+#include "core/platform/topology.hpp"
+
+namespace parlane::platform {
+namespace {
+
+/// 0 for the fastest. Intel's hybrid CPUs list their slow cores. Others give a capacity up to 1024,
+/// in which cores of one kind differ a little.
+class slowness {
+ public:
+  explicit slowness(const file_reader& read)
+      : read_(read),
+        atoms_(parse_cpu_list(read("/sys/devices/cpu_atom/cpus")).value_or(std::vector<int>())) {}
+
+  [[nodiscard]] int of(int cpu) const {
+    if (!atoms_.empty()) return std::find(atoms_.begin(), atoms_.end(), cpu) != atoms_.end();
+    const std::string text =
+        read_("/sys/devices/system/cpu/cpu" + std::to_string(cpu) + "/cpu_capacity");
+    const long capacity = std::strtol(text.c_str(), nullptr, 10);
+    return capacity > 0 && capacity <= 1024 ? static_cast<int>(1024 - capacity) / 128 : 0;
+  }
+
+ private:
+  const file_reader& read_;
+  const std::vector<int> atoms_;
+};
+
+/// Reading the machine takes too long to repeat for each thread.
+struct last_order {
+  std::mutex mutex;
+  std::vector<int> usable;
+  bool spreads = false;
+  std::vector<int> order;
+};
+
+core::per_process<last_order> known;
+
+}  // namespace
+
+std::vector<int> pinning_order(const std::vector<int>& cpus, const file_reader& read,
+                               bool spreads) {
+  const std::vector<cpu_position> positions = positions_of(cpus, read);
+  const slowness speeds(read);
+  // The sibling and the slowness make a CPU's kind. Then come its turn, node, cache and number.
+  using key = std::array<int, 6>;
+  std::vector<key> keys;
+  std::map<int, int> used_of_core;
+  for (const int cpu : cpus) {
+    const cpu_position& at = positions[cpu];
+    const int sibling = at.core < 0 ? 0 : used_of_core[at.core]++;
+    keys.push_back({sibling, speeds.of(cpu), 0, at.node, at.cache, cpu});
+  }
+  std::sort(keys.begin(), keys.end());
+
+  const auto take_turns = [&](bool by_cache) {
+    std::map<key, int> turns;
+    for (key& each : keys) each[2] = turns[{each[0], each[1], each[3], by_cache ? each[4] : 0}]++;
+    std::sort(keys.begin(), keys.end());
+  };
+  if (spreads) take_turns(true), take_turns(false);
+
+  std::vector<int> order(keys.size());
+  std::transform(keys.begin(), keys.end(), order.begin(), [](const key& of) { return of.back(); });
+  return order;
+}
+
+void pin_this_thread(int position, bool spreads) noexcept {
+  last_order* const last = known.get();
+  if (last == nullptr) return;
+  try {
+    std::vector<int> usable = usable_cpu_numbers();
+    if (usable.empty()) return;
+    const std::lock_guard<std::mutex> lock(last->mutex);
+    if (usable != last->usable || spreads != last->spreads) {
+      last->order = pinning_order(usable, files_below(""), spreads);
+      last->usable = std::move(usable);
+      last->spreads = spreads;
+    }
+    run_only_on(last->order[static_cast<std::size_t>(position) % last->order.size()]);
+  } catch (const std::bad_alloc&) {
+    // It stays where it is, which costs only speed.
+  }
+}
+
+}  // namespace parlane::platform

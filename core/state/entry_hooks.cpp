@@ -1,0 +1,121 @@
+#include "core/state/entry_hooks.hpp"
+
+#include <mutex>
+
+#include "core/platform/per_process.hpp"
+#include "core/state/unhandled.hpp"
+#include "core/sync/latch.hpp"
+#include "core/sync/ref.hpp"
+
+/// It stays in the list for as long as a call of it is under way.
+struct parlane::detail::entry_hook : core::callback<entry_hook_fn>, core::links<entry_hook> {
+  using callback::callback;
+
+  /// Under the lock. Those of other threads never end in a forked child.
+  core::latch& calls() noexcept {
+    if (std::exchange(born, platform::generation()) != platform::generation()) {
+      ::new (&under_way) core::latch;
+    }
+    return under_way;
+  }
+
+  std::uint64_t number = 0;
+  bool is_removed = false;
+  std::uint32_t born = platform::generation();
+  core::latch under_way;
+};
+
+namespace parlane::core {
+namespace {
+
+using detail::entry_hook;
+
+list<entry_hook> hooks;
+per_process<std::mutex> hooks_mutex;
+
+std::unique_lock<std::mutex> lock_hooks() noexcept {
+  std::mutex* mutex = hooks_mutex.get();
+  // Only a forked child can lack it once there is a hook, and neither caller can be refused.
+  for (; mutex == nullptr; mutex = hooks_mutex.get()) platform::nap(tuning::start_retry);
+  return std::unique_lock<std::mutex>(*mutex);
+}
+
+entry_hook* before(const entry_hook& hook) noexcept {
+  return &hook == hooks.oldest() ? nullptr : hook.older;
+}
+
+void call(entry_hook& hook, bool leaves, std::unique_lock<std::mutex>& lock) noexcept {
+  if (hook.is_removed) return;
+  const std::uint32_t born = platform::generation();
+  hook.calls().raise();
+  lock.unlock();
+  try {
+    hook.call(hook.callable.self, leaves);
+  } catch (...) {
+    report_unhandled(std::current_exception());
+  }
+  platform::exit_if_forked_since(born);
+  lock.lock();
+  hook.calls().lower();
+}
+
+struct farewell {
+  ~farewell() {
+    const std::uint64_t entered = this_thread().entered;
+    std::unique_lock<std::mutex> lock = lock_hooks();
+    for (entry_hook* each = hooks.newest(); each != nullptr; each = before(*each)) {
+      if (each->number <= entered) call(*each, true, lock);
+    }
+  }
+};
+
+}  // namespace
+
+void run_entry_hooks(thread_state& self) noexcept {
+  const at_work_scope in_hook(self);
+  std::unique_lock<std::mutex> lock = lock_hooks();
+  entry_hook* next = nullptr;
+  for (entry_hook* each = hooks.newest(); each != nullptr && each->number > self.entered;
+       each = before(*each)) {
+    next = each;
+  }
+  const bool has_any = next != nullptr;
+  for (; next != nullptr; next = hooks.after(*next)) {
+    if (next->number <= self.entered) continue;
+    self.entered = next->number;
+    call(*next, false, lock);
+  }
+  self.entered = newest_entry_hook.load();
+  lock.unlock();
+  // Made after the thread-local objects that the hooks have used, so that it ends before them.
+  if (has_any) [[maybe_unused]]
+    thread_local const farewell at_the_end;
+}
+
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+detail::entry_hook* detail::add_entry_hook(entry_hook_fn hook, owned_callable callable) {
+  core::ref<entry_hook> made = core::make_callback<entry_hook>(hook, callable);
+  if (core::hooks_mutex.get() == nullptr) throw std::bad_alloc();
+  const std::unique_lock<std::mutex> lock = core::lock_hooks();
+  made->number = core::newest_entry_hook.fetch_add(1) + 1;
+  core::hooks.push(*made.get());
+  return made.leak();
+}
+
+void detail::remove_entry_hook(entry_hook* hook) noexcept {
+  const auto owner = core::ref<entry_hook>::adopt(hook);
+  std::unique_lock<std::mutex> lock = core::lock_hooks();
+  hook->is_removed = true;
+  const core::latch& calls = hook->calls();
+  lock.unlock();
+  calls.wait(0);
+  lock.lock();
+  core::hooks.remove(*hook);
+}
+
+}  // namespace v1
+}  // namespace parlane

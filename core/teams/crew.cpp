@@ -1,0 +1,195 @@
+#include "core/teams/crew.hpp"
+
+#include <optional>
+#include <stdexcept>
+
+#include "core/loops/arrivals.hpp"
+#include "core/loops/caller.hpp"
+#include "core/loops/loop_region.hpp"
+#include "core/loops/loop_settings.hpp"
+
+namespace parlane::core {
+namespace {
+
+/// How long a member only watches the barrier, since looking for work slows it and others.
+platform::nanos patience_for(int size) noexcept {
+  return size <= cpu_count() ? loop_region::patience_for(offer(0, size, 0, false, false)) : 0;
+}
+
+}  // namespace
+
+crew::crew(thread_state& self, int most, const detail::loop_options* opts, detail::member_fn run,
+           void* body)
+    : count(count_for(self, opts)),
+      most_(std::min(most, count)),
+      run_(run),
+      body_(body),
+      barrier_(number_of(self), most_) {
+  for (int word = 0; 64 * word < most_; ++word) {
+    absent_[word].store(0, std::memory_order_relaxed);  // Published by the loop.
+  }
+  if (!nests(self.where, count)) return;
+  region& home = self.where.own_lane->home;
+  home.idle.find(0, 0, std::min(home.reach(), cpu_count()), bitmap::search::quick,
+                 [&](int /*lane*/) { return ++idle_lanes_ == most_; });
+}
+
+void crew::run(thread_state& self, const detail::loop_options* opts) {
+  std::optional<observed_activity> observed;
+  if (is_observed())
+    observed_ = &observed.emplace(activity_kind::loop, core::name_of(opts), 0, most_);
+  stop_scope own_stop(self, opts);
+  const auto length = static_cast<std::uint64_t>(most_);
+  const detail::chunk_fn each = [](void* all, index_t place, index_t) {
+    static_cast<crew*>(all)->join(static_cast<int>(place));
+  };
+  loop_spec spec{{each, this, 0, length, 1},
+                 count,
+                 chooses_count(self, opts),
+                 true,
+                 false,
+                 own_stop.innermost(),
+                 site(identity_of(run_, opts), length)};
+  spec.gathers = true;
+  const std::uint32_t born = platform::generation();
+  try {
+    run_shared(self, std::move(spec));
+  } catch (...) {
+    barrier_.discard();
+    if (born != platform::generation() || !error_) throw;
+  }
+  if (state_.load() != state::member_threw) return;
+  barrier_.discard();
+  if (error_) std::rethrow_exception(error_);
+  throw cancelled();
+}
+
+void crew::join(int place) {
+  thread_state& self = this_thread();
+  auto* const gathering = count > 1 ? static_cast<loop*>(self.where.loop) : nullptr;
+  const int places = gathering != nullptr ? static_cast<int>(gathering->what.length) : 1;
+  team_member own{*this, places > 1 ? gathering : nullptr, place, places};
+  if (self.member != nullptr && &self.member->all == this) {
+    absent_[place / 64].fetch_or(std::uint64_t{1} << place % 64);
+    absentees_.fetch_add(1);
+    arrive(own, place);
+    return;
+  }
+  const scoped_value<team_member*> current(self.member, &own);
+  const scoped_value<const void*> in_no_loop(self.audience, nullptr);
+  const scoped_value<position> inside(self.where);
+  // The others may help with the caller's loops too.
+  if (own.gathering != nullptr) self.where.helped = own.gathering;
+  if (own.gathering != nullptr && !assemble(self, own)) return;
+  self.where.lanes.lane = own.rank;
+  work(self, own);
+}
+
+/// The first phase. Returns false if the loop has been halted first.
+bool crew::assemble(thread_state& self, team_member& own) noexcept {
+  loop& gathering = *own.gathering;
+  const bool is_nested = &gathering != self.where.own_lane->home.whole;
+  if (is_nested && own.rank != 0) newcomers_.fetch_add(1);
+  const auto is_over = [&] { return barrier_.has_ended(0) || gathering.halted.load(); };
+  if (!arrive(own, own.rank) && own.rank == 0 &&
+      !spinner().until(is_over, patience_for(own.size))) {
+    is_nested ? await_newcomers(self)
+              : static_cast<loop_region&>(self.where.own_lane->home).await_homes(self);
+    if (is_nested) gathering.is_reserved.store(false);
+    if (!gathering.is_reserved.load()) call_off_absent(self, gathering);
+  }
+  wait(self, own, is_over);
+  if (!barrier_.has_ended(0)) return false;
+  ++own.phase;
+  if (absentees_.load() != 0) take_rank(own);
+  return true;
+}
+
+/// Waits for as many as were idle, and for those that were searching while they keep coming.
+void crew::await_newcomers(thread_state& self) const noexcept {
+  await_arrivals(self, false,
+                 [&] { return newcomers_.load() >= idle_lanes_ || barrier_.has_ended(0); });
+  for (int seen = 0; seen != newcomers_.load() && !barrier_.has_ended(0);) {
+    seen = newcomers_.load();
+    spinner().until([&] { return newcomers_.load() != seen; }, patience_for(most_));
+  }
+}
+
+/// A place that a member takes counts as absent.
+void crew::call_off_absent(thread_state& self, loop& gathering) noexcept {
+  lane& own = *self.where.own_lane;
+  thief sweeping(self, own, &gathering == own.home.whole ? nullptr : &gathering);
+  const auto is_over = [&] { return barrier_.has_ended(0); };
+  for (loot part; !is_over() && sweeping.search_all(part, is_over);) sweeping.run(part);
+}
+
+void crew::take_rank(team_member& own) const noexcept {
+  const int place = own.rank;
+  own.size -= absentees_.load();
+  for (int word = 0; 64 * word < place; ++word) {
+    const int below = std::min(place - 64 * word, 64);
+    own.rank -= platform::bit_count(absent_[word].load() << (64 - below));
+  }
+}
+
+void crew::work(thread_state& self, team_member& own) noexcept {
+  try {
+    std::optional<observed_activity> chunk;
+    if (observed_ != nullptr) chunk.emplace(*observed_, own.rank, own.rank + 1);
+    const body_scope body(self);
+    run_(body_, own, own.rank, own.size);
+  } catch (...) {
+    return fail(own);
+  }
+  leave(own, state::member_returned);
+}
+
+bool crew::arrive(const team_member& own, int place) noexcept {
+  if (!barrier_.arrive(place, own.size, own.phase)) return false;
+  event_count::of(static_cast<const scope*>(own.gathering)).notify(wake::barrier);
+  return true;
+}
+
+template <class Over>
+void crew::wait(thread_state& self, const team_member& own, Over is_over) const noexcept {
+  if (is_over() || spinner().until(is_over, patience_for(own.size))) return;
+  own.gathering->await(self, *self.where.own_lane, is_over);
+}
+
+void crew::pass(thread_state& self, team_member& own) {
+  if (own.gathering != nullptr && self.where.own_lane->home.is_orphaned()) refuse_orphaned();
+  // A member that has left has passed every phase that will ever end.
+  const auto is_broken = [&] { return state_.load() != state::running; };
+  if (!is_broken()) {
+    if (own.size == 1) return static_cast<void>(++own.phase);
+    if (!arrive(own, own.rank)) {
+      wait(self, own, [&] { return barrier_.has_ended(own.phase) || is_broken(); });
+    }
+    if (barrier_.has_ended(own.phase)) return static_cast<void>(++own.phase);
+    if (self.where.own_lane->home.is_orphaned()) refuse_orphaned();
+  }
+  if (state_.load() == state::member_threw) throw cancelled();
+  throw std::logic_error("parlane: member " + std::to_string(own.rank) +
+                         " of a team waits at a barrier, and another has returned without it");
+}
+
+void crew::fail(const team_member& own) noexcept {
+  try {
+    throw;
+  } catch (const cancelled&) {
+    // It answers another member's exception or a stop, and must not hide the former.
+  } catch (...) {
+    if (!has_error_.exchange(true)) error_ = std::current_exception();
+  }
+  leave(own, state::member_threw);
+}
+
+void crew::leave(const team_member& own, state why) noexcept {
+  for (state seen = state_.load(); seen < why;) {
+    if (!state_.compare_exchange_weak(seen, why)) continue;
+    event_count::of(static_cast<const scope*>(own.gathering)).notify(wake::broken_team);
+    return;
+  }
+}
+
+}  // namespace parlane::core

@@ -1,0 +1,96 @@
+// Threads that run one function at the same time. README.md in this folder has the protocol.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <parlane/run_team.hpp>
+
+#include "core/loops/loop.hpp"
+#include "core/state/observers.hpp"
+#include "core/teams/barrier.hpp"
+
+namespace parlane {
+namespace core {
+class crew;
+}
+
+inline namespace v1 {
+
+/// On its thread's stack.
+struct detail::team_member {
+  core::crew& all;
+  /// The loop that brought it; null if it is alone.
+  core::loop* const gathering;
+  int rank;
+  int size;
+  std::uint8_t phase = 0;
+  /// It is in a body of single() or share().
+  bool is_inside = false;
+  /// Its body of the latter.
+  chunk_fn run = nullptr;
+  void* body = nullptr;
+};
+
+}  // namespace v1
+
+namespace core {
+
+using detail::team_member;
+
+/// What the members of one team share, on the stack of its caller.
+class crew {
+ public:
+  /// For up to `most` members, and no more than the count of `opts`. Throws std::bad_alloc.
+  crew(thread_state& self, int most, const detail::loop_options* opts, detail::member_fn run,
+       void* body);
+
+  /// Calls `run` on all that come, and throws what one of them did.
+  void run(thread_state& self, const detail::loop_options* opts);
+
+  /// The barrier. Throws if a member will never come.
+  void pass(thread_state& self, team_member& own);
+  /// In a handler: keeps the exception, and releases those who wait for `own`.
+  void fail(const team_member& own) noexcept;
+
+  /// Tells a phase from the one before, in which members may still be waiting.
+  [[nodiscard]] const void* name_of(std::uint8_t phase) const noexcept {
+    return reinterpret_cast<const char*>(this) + phase % 2;
+  }
+
+  const int count;
+
+ private:
+  enum class state : std::uint8_t { running, member_returned, member_threw };
+
+  void join(int place);
+  bool assemble(thread_state& self, team_member& own) noexcept;
+  void call_off_absent(thread_state& self, loop& gathering) noexcept;
+  void await_newcomers(thread_state& self) const noexcept;
+  void take_rank(team_member& own) const noexcept;
+  void work(thread_state& self, team_member& own) noexcept;
+  bool arrive(const team_member& own, int place) noexcept;
+  template <class Over>
+  void wait(thread_state& self, const team_member& own, Over is_over) const noexcept;
+  void leave(const team_member& own, state why) noexcept;
+
+  const int most_;
+  const detail::member_fn run_;
+  void* const body_;
+  const observed_activity* observed_ = nullptr;
+  barrier barrier_;
+  /// Lanes of the region around it that were idle at its start.
+  int idle_lanes_ = 0;
+  /// The places that nobody came for: how many, and a bit for each. Written before the first phase
+  /// ends.
+  std::atomic<int> absentees_{0};
+  std::atomic<std::uint64_t> absent_[max_count / 64];
+
+  alignas(platform::cache_line) std::atomic<state> state_{state::running};
+  /// Helpers that have come to a nested one.
+  std::atomic<int> newcomers_{0};
+  std::atomic<bool> has_error_{false};
+  std::exception_ptr error_;
+};
+
+}  // namespace core
+}  // namespace parlane

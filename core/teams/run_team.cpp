@@ -1,0 +1,93 @@
+// What run_team() and the members of `team` do.
+#include <parlane/run_team.hpp>
+#include <stdexcept>
+
+#include "core/loops/caller.hpp"
+#include "core/loops/loop_settings.hpp"
+#include "core/teams/crew.hpp"
+
+namespace parlane::core {
+namespace {
+
+/// Runs `work`, and then the barrier. Whatever leaves this without that has broken the team.
+template <class Work>
+void collectively(team_member& own, const char* name, Work work) {
+  thread_state& self = this_thread();
+  if (self.member != &own || own.is_inside ||
+      (own.gathering != nullptr && self.where.loop != own.gathering)) {
+    throw std::logic_error(std::string("parlane: only the member itself may call a team's ") +
+                           name + "(), and not from a loop, single() or share()");
+  }
+  try {
+    const scoped_value<bool> inside(own.is_inside, true);
+    // It helps with the others' homes while it waits.
+    const scoped_value<const void*> audience(self.audience);
+    work(self);
+    own.all.pass(self, own);
+  } catch (...) {
+    own.all.fail(own);
+    throw;
+  }
+}
+
+/// Whoever's home a chunk is from, a member runs it with its own body.
+void run_own_body(void* /*unused*/, index_t begin, index_t end) {
+  thread_state& self = this_thread();
+  const team_member& own = *self.member;
+  const scoped_value<detail::lane_state> lanes(self.where.lanes, {own.rank, own.all.count});
+  own.run(own.body, begin, end);
+}
+
+void run_home(thread_state& self, const team_member& own, const work& whole) {
+  const auto homes = static_cast<int>(std::min<std::uint64_t>(whole.units(), own.size));
+  if (own.rank >= homes) return;
+  const span units = home_of(own.rank, whole.units(), homes, 0);
+  work home = whole.from(units.first);
+  home.length = detail::length(home.begin, whole.bound(units.last));
+  loop_spec spec{home,
+                 own.size > 1 ? own.all.count : 1,
+                 self.where.count_was_chosen,
+                 false,
+                 false,
+                 self.where.inherited_stop(),
+                 site(identity_of(own.run, nullptr), home.length)};
+  spec.audience = self.audience;
+  run_shared(self, std::move(spec));
+}
+
+}  // namespace
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+void detail::run_members(member_fn run, void* body, const loop_options* opts) {
+  core::thread_state& self = core::this_thread();
+  core::crew(self, core::max_count, opts, run, body).run(self, opts);
+}
+
+void detail::team_barrier(team_member& own) {
+  core::collectively(own, "barrier", [](core::thread_state&) {});
+}
+
+void detail::team_single(team_member& own, void (*run)(void* body), void* body) {
+  core::collectively(own, "single", [&](core::thread_state&) {
+    if (own.rank == 0) run(body);
+  });
+}
+
+void detail::team_share(team_member& own, index_t begin, index_t end, index_t grain, chunk_fn run,
+                        void* body) {
+  core::collectively(own, "share", [&](core::thread_state& self) {
+    if (begin >= end) return;
+    if (own.size > 1 && self.where.own_lane->home.is_orphaned()) core::refuse_orphaned();
+    own.run = run;
+    own.body = body;
+    self.audience = own.all.name_of(own.phase);
+    const std::uint64_t unit = grain == no_grain ? 1 : static_cast<std::uint64_t>(grain);
+    core::run_home(self, own, {&core::run_own_body, nullptr, begin, length(begin, end), unit});
+  });
+}
+
+}  // namespace v1
+}  // namespace parlane
