@@ -11,6 +11,19 @@ inline void loop(index_t items, index_t grain, loop_body body) {
   parlane::parallel_for(0, items, grain, body);
 }
 
+void team(index_t steps, index_t items, bool shared, loop_body body) {
+  parlane::run_team([=](parlane::team& own) {
+    for (index_t step = 0; step < steps; ++step) {
+      if (shared) {
+        own.share(0, items, body);
+      } else {
+        run_slice(own.rank(), own.size(), items, 1, body);
+        own.barrier();
+      }
+    }
+  });
+}
+
 }  // namespace
 
 runtime make_runtime(const std::string& /*variant*/) {
@@ -30,6 +43,7 @@ runtime make_runtime(const std::string& /*variant*/) {
     };
     return parlane::parallel_reduce(0, items, grain, 0.0, fold, std::plus<>());
   };
+  made.team = team;
   made.launch = [](task work) { parlane::launch(work); };
   return made;
 }

@@ -62,6 +62,9 @@ struct runtime {
   void (*repeat_loop)(index_t times, index_t items, index_t grain, loop_body body) = nullptr;
   void (*loop_without_grain)(index_t items, loop_body body) = nullptr;
   double (*sum)(index_t items, index_t grain, sum_body body) = nullptr;
+  /// One team, which covers [0, items) `steps` times and meets at a barrier after each. Its members
+  /// take a slice each, or leave the cutting to the runtime if it is `shared`.
+  void (*team)(index_t steps, index_t items, bool shared, loop_body body) = nullptr;
   /// Runs `work` on another thread, with nobody waiting for it.
   void (*launch)(task work) = nullptr;
 
@@ -84,6 +87,14 @@ constexpr index_t divide_up(index_t items, index_t parts) { return (items + part
 /// The length of a tile, for the peers whose user has to cut a range into about `tiles` pieces.
 constexpr index_t tile_length(index_t items, index_t grain, index_t tiles) {
   return std::max(grain, divide_up(items, tiles));
+}
+
+/// Runs the slice of one member of a team.
+template <class R>
+R run_slice(int rank, int size, index_t items, index_t grain, erased_kernel<R> body) {
+  const index_t length = tile_length(items, grain, size);
+  const index_t begin = length * rank;
+  return begin < items ? body(begin, std::min(items, begin + length)) : R();
 }
 
 }  // namespace bench

@@ -8,7 +8,7 @@ from . import charts, table, targets
 from .results import Row, Run
 from .verdict import verdict
 
-_TITLES = {"loops": "Loops", "load": "Idle and busy machines", "tasks": "Tasks",
+_TITLES = {"loops": "Loops", "load": "Idle and busy machines", "teams": "Teams", "tasks": "Tasks",
            "groups": "Task groups", "scopes": "Task scopes", "algorithms": "Algorithms",
            "recursion": "Recursion", "sorts": "Large sorts", "sums": "Vectorised sums",
            "kernels": "Kernels", "sweeps": "Size, grain and thread count",

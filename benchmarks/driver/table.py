@@ -11,7 +11,7 @@ Grid = list[list[str]]
 _LABELS = {P99: "99th percentile", "grain": "grain", "allocations_per_loop": "allocations/loop",
            "allocations_per_launch": "allocations/launch", "bytes_per_task": "bytes/queued task"}
 # The groups whose rows show each backend's time over that of its best rival.
-_RACED_GROUPS = ("recursion", "scopes", "sorts", "sums")
+_RACED_GROUPS = ("recursion", "scopes", "sorts", "sums", "teams")
 
 
 def number(value: float) -> str:

@@ -15,7 +15,7 @@ UNMEASURED = "not measured"
 
 _LEVEL_ROWS = {"empty", "even10us", "even100us", "axpy", "reduce", "skewed", "nested", "gap",
                "crowded", "neighbour", "callers", "launch_one", "launch_many"}
-_LEVEL_GROUPS = {"kernels", "algorithms", "groups", "scopes"}
+_LEVEL_GROUPS = {"kernels", "algorithms", "groups", "scopes", "teams"}
 _CLOSE_GROUPS = {"recursion", "sorts", "sums"}
 _MEMORY_LIMITS = {"allocations_per_loop": 0, "allocations_per_launch": 1, "bytes_per_task": 200}
 _FIGURE_NAMES = {TIME: "", CPU: "CPU time ", P99: "99th percentile "}

@@ -12,25 +12,22 @@ namespace {
 // Few enough that the shared counter stays cheap, and enough to even out skewed work.
 constexpr index_t dynamic_tiles_per_thread = 8;
 
-/// Runs the slice of the calling member of the team.
 template <class R>
-R run_slice(index_t items, index_t grain, erased_kernel<R> body) {
-  const index_t length = tile_length(items, grain, omp_get_num_threads());
-  const index_t begin = length * omp_get_thread_num();
-  return begin < items ? body(begin, std::min(items, begin + length)) : R();
+R run_own_slice(index_t items, index_t grain, erased_kernel<R> body) {
+  return run_slice(omp_get_thread_num(), omp_get_num_threads(), items, grain, body);
 }
 
 void static_loop(index_t items, index_t grain, loop_body body) {
   if (items <= grain || team_size == 1) return body(0, items);
 #pragma omp parallel num_threads(team_size) firstprivate(items, grain, body)
-  run_slice(items, grain, body);
+  run_own_slice(items, grain, body);
 }
 
 double static_sum(index_t items, index_t grain, sum_body body) {
   if (items <= grain || team_size == 1) return body(0, items);
   double total = 0;
 #pragma omp parallel num_threads(team_size) firstprivate(items, grain, body) reduction(+ : total)
-  total += run_slice(items, grain, body);
+  total += run_own_slice(items, grain, body);
   return total;
 }
 
@@ -55,6 +52,26 @@ double dynamic_sum(index_t items, index_t grain, sum_body body) {
   return total;
 }
 
+void static_team(index_t steps, index_t items, bool /*shared*/, loop_body body) {
+#pragma omp parallel num_threads(team_size) firstprivate(steps, items, body)
+  for (index_t step = 0; step < steps; ++step) {
+    run_own_slice(items, 1, body);
+#pragma omp barrier
+  }
+}
+
+void dynamic_team(index_t steps, index_t items, bool shared, loop_body body) {
+  if (!shared) return static_team(steps, items, shared, body);
+  const index_t length = tile_length(items, 1, dynamic_tiles_per_thread * team_size);
+#pragma omp parallel num_threads(team_size) firstprivate(steps, items, length, body)
+  for (index_t step = 0; step < steps; ++step) {
+#pragma omp for schedule(dynamic)
+    for (index_t begin = 0; begin < items; begin += length) {
+      body(begin, std::min(items, begin + length));
+    }
+  }
+}
+
 }  // namespace
 
 runtime make_runtime(const std::string& variant) {
@@ -66,6 +83,7 @@ runtime make_runtime(const std::string& variant) {
   made.start = [](int threads) { team_size = threads; };
   dynamic ? made.set_loop<dynamic_loop>() : made.set_loop<static_loop>();
   made.sum = dynamic ? dynamic_sum : static_sum;
+  made.team = dynamic ? dynamic_team : static_team;
   return made;
 }
 

@@ -11,6 +11,9 @@ runtime make_runtime(const std::string& /*variant*/) {
   made.set_loop<serial_loop>();
   made.loop_without_grain = [](index_t items, loop_body body) { body(0, items); };
   made.sum = [](index_t items, index_t, sum_body body) { return body(0, items); };
+  made.team = [](index_t steps, index_t items, bool, loop_body body) {
+    for (; steps > 0; --steps) body(0, items);
+  };
   return made;
 }
 

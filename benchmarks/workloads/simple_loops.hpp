@@ -23,8 +23,6 @@ class simple_loop : public workload {
   const runtime& runtime_;
   index_t items_;
   index_t grain_;
-
- private:
   loop_body body_;
 };
 
