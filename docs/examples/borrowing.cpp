@@ -24,7 +24,11 @@ class host_pool {
   std::vector<std::thread> threads_;
 };
 
+thread_local bool is_registered = false;
+
 int main() {
+  const parlane::hook_registration hooks =
+      parlane::on_thread_entry([] { is_registered = true; }, [] { is_registered = false; });
   std::atomic<int> own_workers{0};
   parlane::set_worker_start_hook([&](parlane::worker_kind, int /*index*/) { ++own_workers; });
 
@@ -33,8 +37,11 @@ int main() {
   const parlane::scoped_executor borrowed(lent, parlane::executor_use::both);
 
   std::atomic<parlane::index_t> items{0};
+  const std::thread::id main_thread = std::this_thread::get_id();
   parlane::launch([&] {
-    parlane::parallel_for(0, 1000, 1, [&](auto begin, auto end) { items += end - begin; });
+    parlane::parallel_for(0, 1000, 1, [&](auto begin, auto end) {
+      if (is_registered || std::this_thread::get_id() == main_thread) items += end - begin;
+    });
   }).get();
   parlane::wait_for_tasks();  // Before the pool ends.
   return items == 1000 && own_workers == 0 ? 0 : 1;

@@ -1,4 +1,4 @@
-// The C API: a loop, a reduction, a task and a failure.
+// The C API: a loop, a reduction, a team, a task and a failure.
 #include <parlane/parlane.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,6 +32,11 @@ static int fill_on_two_threads(void* x) {
   return parlane_parallel_for_with(0, n, &options, fill, x);
 }
 
+static int fill_twice(void* x, parlane_team* team) {
+  const int status = parlane_team_share(team, 0, n, 4096, fill, x);
+  return status != 0 ? status : parlane_team_share(team, 0, n, 4096, fill, x);
+}
+
 static int refuse_the_end(void* context, int64_t begin, int64_t end) {
   (void)context;
   (void)begin;
@@ -57,6 +62,9 @@ int main(void) {
 
   if (parlane_parallel_for(0, n, 4096, refuse_the_end, NULL) != 7) return 4;
   if (parlane_set_num_threads(0) != PARLANE_INVALID_ARGUMENT) return 5;
+
+  memset(x, 0, sizeof x);
+  if (parlane_run_team(NULL, fill_twice, x) != 0 || x[n - 1] != n - 1) return 6;
 
   puts(parlane_backend_name());
   return 0;

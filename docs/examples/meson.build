@@ -1,6 +1,6 @@
 # The programs that the manual shows. Each is run as a test, on every backend.
 example_names = [
-  'run_concurrent',
+  'teams',
   'api',
   'borrowing',
   'first',
