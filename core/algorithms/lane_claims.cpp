@@ -1,11 +1,12 @@
 // Finds a per_lane that two threads use with one lane at once. A body claims its lane's entry when
 // it first asks for it, and lets go when it ends. Compiled programs fix the layout of a per_lane,
-// so claims are kept beside it. Where there is no room for one, the use goes unchecked: that may
-// miss a race, and never reports one wrongly.
-#include <algorithm>
+// so claims are kept beside it. Where there is no room for one, the use goes unchecked.
+//
+// Only lane 0 is claimed, which every loop has. A body in lane k may use an object and then run a
+// loop on it, whose own lane k is another thread. That is no race, and would look like one.
+#include <iterator>
 #include <parlane/per_lane.hpp>
 #include <stdexcept>
-#include <string>
 
 #include "core/platform/per_process.hpp"
 #include "core/state/thread_state.hpp"
@@ -18,14 +19,14 @@ namespace {
 using claim_slot = std::atomic<const void*>;
 
 struct claim_table {
-  /// The entries of one per_lane never meet in a slot, and neighbours are two cache lines apart.
-  claim_slot& slot_of(void* const& entry) noexcept {
-    return slots[reinterpret_cast<std::uintptr_t>(&entry) / sizeof entry * 17 % std::size(slots)];
+  /// Multiplies by the golden ratio, so that objects at any stride seldom meet in a slot.
+  claim_slot& slot_of(const void* entry) noexcept {
+    const std::uint64_t address = reinterpret_cast<std::uintptr_t>(entry);
+    return slots[address * 0x9e3779b97f4a7c15 >> (64 - slot_bits)];
   }
 
-  claim_slot slots[4096] = {};
-  /// No lane from here on has ever claimed an entry.
-  std::atomic<int> lanes{0};
+  static constexpr int slot_bits = 12;
+  claim_slot slots[1 << slot_bits] = {};
 };
 
 /// Empty in a forked child, where the bodies of other threads never end.
@@ -64,25 +65,20 @@ bool can_claim(const position& where) noexcept {
   return lane < 0 ? lane != detail::silent_lane : where.in_region;
 }
 
-[[noreturn, gnu::noinline]] void refuse_shared(int lane) {
-  throw std::logic_error("parlane: two threads are using lane " + std::to_string(lane) +
-                         " of a per_lane at once. Lanes are unique within one loop only: use "
-                         "per_thread in nested loops, forks, tasks and concurrent calls");
+[[noreturn, gnu::noinline]] void refuse_shared() {
+  throw std::logic_error(
+      "parlane: two threads are using lane 0 of a per_lane at once. Lanes are unique within one "
+      "loop only: use per_thread in nested loops, forks, tasks and concurrent calls");
 }
 
 void stake_claim(thread_claims& own, void* const& entry) {
   thread_state& self = this_thread();
   claim_table* const table = can_claim(self.where) ? claimed.get() : nullptr;
   if (table == nullptr) return;
-  const int lane = self.where.lane_number();
-  for (int seen = table->lanes.load(std::memory_order_relaxed); seen <= lane;) {
-    if (table->lanes.compare_exchange_weak(seen, lane + 1, std::memory_order_relaxed)) break;
-  }
-
-  claim_slot& slot = table->slot_of(entry);
+  claim_slot& slot = table->slot_of(&entry);
   const void* holder = nullptr;
   if (!slot.compare_exchange_strong(holder, &entry, std::memory_order_relaxed)) {
-    if (holder == &entry) refuse_shared(lane);
+    if (holder == &entry) refuse_shared();
     return;
   }
   lane_claim& made = own.each[own.count++];
@@ -102,6 +98,7 @@ inline namespace v1 {
 
 void*& detail::lane_table::claim() {
   void*& entry = own();
+  if (&entry != near_) return entry;
   core::thread_claims& claims = core::own_claims;
   for (std::size_t i = claims.count; i-- != 0;) {
     if (claims.each[i].entry == &entry) return entry;
@@ -112,12 +109,7 @@ void*& detail::lane_table::claim() {
 
 void detail::lane_table::drop_claims() noexcept {
   core::claim_table* const table = core::claimed.find();
-  if (table == nullptr) return;
-  const int lanes = table->lanes.load(std::memory_order_relaxed);
-  for (int lane = 0, end = far_ != nullptr ? lanes : std::min(lanes, nearby); lane < end; ++lane) {
-    void* const& entry = (*this)[lane];
-    core::vacate(table->slot_of(entry), &entry);
-  }
+  if (table != nullptr) core::vacate(table->slot_of(near_), near_);
 }
 
 void detail::end_inline_claims() noexcept {

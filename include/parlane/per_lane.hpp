@@ -19,8 +19,8 @@ class lane_table {
 
   /// The entry of the calling lane. Throws std::bad_alloc.
   PARLANE_API void*& own();
-  /// The same, and claims it until the calling body or task ends. Throws std::logic_error if
-  /// another thread has.
+  /// The same, and in lane 0 claims it until the calling body or task ends. Throws
+  /// std::logic_error if another thread has.
   PARLANE_API void*& claim();
   /// Lets go of every thread's claims, which may outlive the table.
   PARLANE_API void drop_claims() noexcept;
@@ -89,7 +89,7 @@ class per_lane {
   /// The calling lane's value, which is `make()` if it had none. The reference is valid until
   /// clear(). Throws std::bad_alloc and what `make` throws, and then the lane still has none.
   /// Without NDEBUG, throws std::logic_error if it finds that a body or task on another thread has
-  /// asked for this lane's value and is still running.
+  /// asked for lane 0's value too and is still running.
   template <class Make>
   T& local(Make&& make) {
 #ifdef NDEBUG

@@ -245,26 +245,19 @@ TEST(A2_per_lane_check, two_threads_in_one_lane_are_told_the_cure) {
   in_each_place(check, [&] { turn = std::make_unique<turns>(); });
 }
 
-TEST(A2_per_lane_check, the_message_names_the_lane) {
-  for (const int lane : {2, 69}) {
+TEST(A2_per_lane_check, a_body_in_any_lane_may_use_an_object_and_then_run_a_loop_on_it) {
+  if (!nested_loops_get_helpers()) GTEST_SKIP() << "this backend runs a nested loop alone";
+  for (const int outer_lane : {0, 1, 2}) {
     per_lane<int> values;
-    turns turn;
-    const auto in_lane = [&](action work) {
-      parallel_for(0, lane + 1, fixed().threads(lane + 1),
-                   [&](index_t b, index_t) { b == lane ? work() : void(); });
+    const auto use_and_loop = [&] {
+      ++values.local();
+      on_every_lane(3, [&](int) { ++values.local(); });
     };
-    side_by_side(
-        [&] {
-          in_lane([&] { values.local(), turn.first_done.arrive(), turn.second_done.wait(); });
-        },
-        [&] {
-          turn.first_done.wait();
-          const std::string message = refusal_of([&] { in_lane([&] { values.local(); }); });
-          EXPECT_TRUE(contains(message, "lane " + std::to_string(lane) + " ")) << message;
-          turn.second_done.arrive();
-        });
+    on_every_lane(3, [&](int lane) { lane == outer_lane ? use_and_loop() : void(); });
+    int uses = 0;
+    values.for_each([&](int each) { uses += each; });
+    EXPECT_EQ(uses, 4);
   }
-  release_threads();
 }
 
 TEST(A2_per_lane_check, loops_that_take_turns_are_not_refused_though_one_has_thrown) {
@@ -328,19 +321,6 @@ TEST(A2_per_lane_check, lanes_may_move_between_threads) {
   index_t total = 0;
   items.for_each([&](index_t each) { total += each; });
   EXPECT_EQ(total, 100 * 2000);
-}
-
-TEST(A2_per_lane_check, a_helper_lets_go_of_what_its_context_hooks_have_used) {
-  per_lane<int> values;
-  {
-    const context_registration hooks =
-        register_context([] { return 0; }, [&](int) { values.local(); }, [](int) {});
-    on_every_lane(2, [](int) {});
-  }
-  // Without helpers, the caller runs lane 1 too.
-  const executor nobody(2, [](work_item) { return false; });
-  const scoped_executor alone(nobody);
-  parallel_for(0, 2, fixed().threads(2), [&](index_t, index_t) { values.local(); });
 }
 
 #endif
