@@ -1,7 +1,9 @@
 #pragma once
 
 #include <iterator>
+#include <optional>
 #include <parlane/detail/phases.hpp>
+#include <parlane/per_lane.hpp>
 #include <type_traits>
 #include <vector>
 
@@ -10,22 +12,33 @@ inline namespace v1 {
 
 namespace detail {
 
-/// What an iterator can do. Those of C++20 that yield no references tell only by their concept.
-template <class Iterator, class = void>
-struct traversal_of {
-  using type = typename std::iterator_traits<Iterator>::iterator_category;
-};
-
 template <class Iterator>
-struct traversal_of<Iterator, std::void_t<typename Iterator::iterator_concept>> {
-  using type = typename Iterator::iterator_concept;
-};
+using category_of = typename std::iterator_traits<Iterator>::iterator_category;
+template <class Iterator>
+using concept_of = typename Iterator::iterator_concept;
 
+template <template <class> class Member, class Iterator, class Tag, class = void>
+inline constexpr bool is_tagged = false;
+template <template <class> class Member, class Iterator, class Tag>
+inline constexpr bool is_tagged<Member, Iterator, Tag, std::void_t<Member<Iterator>>> =
+    std::is_base_of_v<Tag, Member<Iterator>>;
+
+/// In C++20 either tag may understate: the category of a view, or the concept of a move_iterator.
 template <class Iterator, class Tag>
-inline constexpr bool traverses = std::is_base_of_v<Tag, typename traversal_of<Iterator>::type>;
+inline constexpr bool traverses =
+    is_tagged<category_of, Iterator, Tag> || is_tagged<concept_of, Iterator, Tag>;
 
 /// Whether a loop that began here would be one call of its body, whatever its length.
 PARLANE_API bool is_one_call() noexcept;
+
+/// Calls `f` on `count` items, at least one, and returns the iterator to the last of them.
+template <class Iterator, class F>
+Iterator visit_items(Iterator item, index_t count, F& f) {
+  for (;; ++item) {
+    static_cast<void>(f(*item));
+    if (--count == 0) return item;
+  }
+}
 
 /// Counts a sequence and keeps an iterator now and then, so that a chunk can start anywhere.
 template <class Iterator>
@@ -44,10 +57,16 @@ class waypoints {
 
   [[nodiscard]] index_t size() const noexcept { return size_; }
 
-  [[nodiscard]] Iterator at(index_t i) const {
-    Iterator found = i < spacing ? first_ : later_[static_cast<std::size_t>(i / spacing - 1)];
-    for (index_t steps = i % spacing; steps != 0; --steps) ++found;
-    return found;
+  /// Runs a chunk. Throws std::bad_alloc and what `f` throws.
+  template <class F>
+  void visit(index_t begin, index_t end, F& f) {
+    void*& entry = bookmarks_.table.own();
+    const Iterator last = detail::visit_items(at(begin, entry), end - begin, f);
+    if (end == size_ || end % spacing == 0) return;
+    const auto make = [] { return bookmark(); };
+    bookmark& own = bookmarks_.value_of(entry, make);
+    own.item.emplace(last);
+    own.position = end - 1;
   }
 
  private:
@@ -55,22 +74,33 @@ class waypoints {
   static constexpr index_t spacing = 64;
   static constexpr std::size_t points_per_check = 16;
 
+  /// Where a lane left off. Without it, short chunks would repeat most of their steps.
+  struct bookmark {
+    /// Optional, since an iterator that holds a lambda cannot be assigned.
+    std::optional<Iterator> item;
+    index_t position = 0;
+  };
+
+  static Iterator advanced(Iterator item, index_t steps) {
+    for (; steps != 0; --steps) ++item;
+    return item;
+  }
+
+  [[nodiscard]] Iterator at(index_t i, void* entry) const {
+    if (entry != nullptr) {
+      const bookmark& own = bookmarks_.value_at(entry);
+      const index_t steps = i - own.position;
+      if (own.item && steps > 0 && steps < i % spacing) return advanced(*own.item, steps);
+    }
+    return advanced(i < spacing ? first_ : later_[static_cast<std::size_t>(i / spacing - 1)],
+                    i % spacing);
+  }
+
   Iterator first_;
   std::vector<Iterator> later_;
   index_t size_ = 0;
+  lane_values<bookmark> bookmarks_;
 };
-
-/// `items.at(i)` is an iterator to item i.
-template <class Items, class F>
-void for_items(const Items& items, index_t size, const loop_options& opts, F& f) {
-  const auto body = [&](index_t begin, index_t end) {
-    for (auto item = items.at(begin);; ++item) {
-      static_cast<void>(f(*item));
-      if (++begin == end) break;
-    }
-  };
-  detail::for_range(0, size, opts.grain, &opts, body);
-}
 
 template <class Iterator, class F>
 void for_sequence(Iterator first, const Iterator& last, const loop_options& opts, F& f) {
@@ -80,8 +110,10 @@ void for_sequence(Iterator first, const Iterator& last, const loop_options& opts
       for (; first != last; ++first) static_cast<void>(f(*first));
       return;
     }
-    const waypoints<Iterator> items(first, last);
-    detail::for_items(items, items.size(), main_phase_of(opts), f);
+    waypoints<Iterator> items(first, last);
+    const loop_options phase = main_phase_of(opts);
+    const auto body = [&](index_t begin, index_t end) { items.visit(begin, end, f); };
+    detail::for_range(0, items.size(), phase.grain, &phase, body);
   });
 }
 
@@ -101,8 +133,9 @@ void parallel_for_each(Iterator first, Iterator last, const options& opts, F&& f
   } else if constexpr (!std::is_invocable_v<F&, decltype(*first)>) {
     static_assert(sizeof(Iterator) == 0, "parlane: f must be callable as f(*iterator)");
   } else if constexpr (detail::traverses<Iterator, std::random_access_iterator_tag>) {
-    detail::for_items(detail::indexed<Iterator>{first}, static_cast<index_t>(last - first), values,
-                      f);
+    const detail::indexed<Iterator> items{first};
+    const auto body = [&](index_t b, index_t e) { detail::visit_items(items.at(b), e - b, f); };
+    detail::for_range(0, static_cast<index_t>(last - first), values.grain, &values, body);
   } else {
     detail::for_sequence(first, last, values, f);
   }

@@ -152,6 +152,40 @@ TEST(A4_for_each, takes_maps_proxies_and_a_function_that_cannot_be_copied) {
   });
 }
 
+/// Counts its steps. Its category says more than its concept, as a move_iterator's does in C++20,
+/// and it cannot be assigned.
+struct stepper {
+  using iterator_category = std::forward_iterator_tag;
+  using iterator_concept = std::input_iterator_tag;
+  using difference_type = index_t;
+  using value_type = index_t;
+  using pointer = const index_t*;
+  using reference = const index_t&;
+
+  reference operator*() const { return value; }
+  stepper& operator++() { return ++steps, ++value, *this; }
+  bool operator==(const stepper& other) const { return value == other.value; }
+  bool operator!=(const stepper& other) const { return value != other.value; }
+
+  index_t value;
+  std::atomic<index_t>& steps;
+};
+
+TEST(A4_for_each, short_chunks_do_not_repeat_the_steps_before_them) {
+  constexpr index_t items = 256;
+  std::atomic<index_t> steps{0};
+  // Slow items and a stop make each chunk one item long, and without helpers none is stolen.
+  const stop_source never;
+  index_t next = 0;
+  parallel_for_each(stepper{0, steps}, stepper{items, steps},
+                    options().threads(1).stop(never.get_token()), [&](index_t i) {
+                      EXPECT_EQ(i, next++);
+                      std::this_thread::sleep_for(std::chrono::microseconds(200));
+                    });
+  EXPECT_EQ(next, items);
+  EXPECT_LE(steps, 2 * items);
+}
+
 TEST(A4_for_each, heavy_items_run_side_by_side_also_far_apart_among_light_ones) {
   const std::list<int> few(4);
   latch all_four(4);
