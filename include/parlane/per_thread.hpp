@@ -74,6 +74,15 @@ class per_thread {
   /// Values start as copies of a copy of `exemplar`. Throws std::bad_alloc and what copying throws.
   explicit per_thread(const T& exemplar) : copy_exemplar_(&copy_of) { exemplar_.make(exemplar); }
 
+  /// Refuses oneTBB's initialising function, which would become an exemplar of `true` for a bool.
+  template <class Make,
+            class = std::enable_if_t<std::is_invocable_r_v<T, Make&> &&
+                                     (std::is_same_v<T, bool> || !std::is_convertible_v<Make, T>)>>
+  explicit per_thread(Make) {
+    static_assert(sizeof(Make) == 0,
+                  "parlane: per_thread takes an exemplar; pass a function to local(make)");
+  }
+
   per_thread(const per_thread&) = delete;
   per_thread& operator=(const per_thread&) = delete;
   ~per_thread() {

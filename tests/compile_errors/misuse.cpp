@@ -35,6 +35,8 @@ void misuse() {
 #elif defined(for_each_with_chunks)   // "f must be callable as f(*iterator)"
   int items[4] = {};
   parlane::parallel_for_each(items, items + 4, body);
+#elif defined(function_as_exemplar)   // "pass a function to local(make)"
+  const parlane::per_thread<bool> flags([] { return false; });
 #elif defined(poll_without_result)    // "poll must be copyable, take no arguments and return bool"
   static_cast<void>(parlane::options().poll([] {}));
 #elif defined(launch_with_argument)   // "launch() needs a callable that takes no arguments"
