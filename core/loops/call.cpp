@@ -26,9 +26,8 @@ void call::halt() noexcept {
 }
 
 void call::skip() noexcept {
-  // Relaxed: the caller reads it after the lane has reported.
-  if (skipped.load(std::memory_order_relaxed)) return;
-  skipped.store(true, std::memory_order_relaxed);
+  if (skipped.load()) return;
+  skipped.store(true);
   halt();
 }
 

@@ -9,6 +9,7 @@
 #include "core/platform/fp_state.hpp"
 #include "core/scheduler/waiter.hpp"
 #include "core/state/context.hpp"
+#include "core/state/entry_hooks.hpp"
 #include "core/state/settings.hpp"
 #include "core/state/stop_scope.hpp"
 
@@ -82,11 +83,12 @@ struct call : scope {
   /// Under the lock that keeps the call from ending: gives the thief a slot in it, and notes that
   /// in `part`. Returns false if it has no room.
   bool admit(thief& to, loot& part) noexcept;
-  /// Calls `work()` in that slot, with the caller's state, and gives the thread its own back. If a
-  /// context's hook throws first, the call is halted by then. Returns false in a child that `work`
-  /// has forked, where the call may be gone.
+  /// Calls `work()` in that slot, with the caller's state unless it `keeps_its_own`, and gives the
+  /// thread its own back. If a context's hook throws first, the call is halted by then. Returns
+  /// false in a child that `work` has forked, where the call may be gone.
   template <class Work>
-  bool run_as_guest(thread_state& self, lane& own, int slot, Work work) noexcept;
+  bool run_as_guest(thread_state& self, lane& own, int slot, Work work,
+                    bool keeps_its_own = false) noexcept;
 
   /// For the caller: helps with work within the call until `is_over()`, or a fork.
   template <class Over>
@@ -126,7 +128,9 @@ struct call : scope {
 [[noreturn]] void refuse_orphaned();
 
 template <class Work>
-bool call::run_as_guest(thread_state& self, lane& own, int slot, Work work) noexcept {
+bool call::run_as_guest(thread_state& self, lane& own, int slot, Work work,
+                        bool keeps_its_own) noexcept {
+  enter_as_helper(self);
   const int number = slot - with.callers_slot + (slot < with.callers_slot ? with.threads : 0);
   const scoped_value<position> inside(
       self.where,
@@ -134,10 +138,10 @@ bool call::run_as_guest(thread_state& self, lane& own, int slot, Work work) noex
   self.where.come_under(with.stop);
   const scoped_value<bool> shared(self.in_shared_loop, true);
   const at_work_scope at_work(self);
-  const platform::fp_guard fp(with.fp_mode);
+  const platform::fp_guard fp(keeps_its_own ? platform::fp_mode::current() : with.fp_mode);
   const body_scope hooks(self);
   bool called = false;
-  std::exception_ptr thrown = run_in_context(with.states, with.contexts, [&] {
+  std::exception_ptr thrown = run_in_context(with.states, keeps_its_own ? 0 : with.contexts, [&] {
     called = true;
     work();
   });
@@ -156,6 +160,7 @@ template <class Over>
   const platform::nanos spin =
       std::min(waiter_spin(), polls ? tuning::poll_interval : platform::forever);
   const auto is_ready = [&] { return own.home.is_orphaned() || is_over(); };
+  helping.steal_only_until(is_over);
   const auto longest_sleep = [&] {
     const bool goes_on = polls && !halted.load() && !should_stop(self);
     return goes_on ? tuning::poll_interval : platform::forever;

@@ -1,7 +1,6 @@
 #include "core/loops/loop_region.hpp"
 
 #include "core/loops/arrivals.hpp"
-#include "core/state/entry_hooks.hpp"
 
 namespace parlane::core {
 
@@ -113,7 +112,6 @@ platform::nanos loop_region::run_home(thief& self, offer seen) noexcept {
   home.offer_quietly();
   lock.unlock();
   call_children(own.index, seen);
-  enter_as_helper(self.thread);
   home.drain_as_guest(self.thread, own.index);
   platform::exit_if_forked_since(born);
   home.report(false);

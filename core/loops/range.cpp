@@ -49,7 +49,8 @@ void range::drain(thread_state& self, platform::nanos allowance) noexcept {
 }
 
 void range::drain_as_guest(thread_state& self, int slot) noexcept {
-  own_loop().run_as_guest(self, lane_, slot, [&] { drain(self); });
+  own_loop().run_as_guest(
+      self, lane_, slot, [&] { drain(self); }, own_loop().audience != nullptr);
 }
 
 bool range::report(bool is_caller) noexcept {

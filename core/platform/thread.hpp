@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,26 @@ std::string thread_name();
 
 /// For a thread that nobody will join. Its object may be started again once its `main` runs.
 inline void detach_this_thread() noexcept { pthread_detach(pthread_self()); }
+
+/// A call at the end of each thread that asks for it, after its thread_local objects have ended.
+/// Making one of those would take the loader's lock, which a caller inside dlopen() holds.
+class thread_end {
+ public:
+  constexpr explicit thread_end(void (*handler)(void*)) noexcept : handler_(handler) {}
+
+  /// Must come before expect(), and not on two threads at once. Throws std::bad_alloc.
+  void prepare() {
+    if (!has_key_ && pthread_key_create(&key_, handler_) != 0) throw std::bad_alloc();
+    has_key_ = true;
+  }
+  /// For the calling thread. The last `argument` counts, and must not be null.
+  void expect(void* argument) const noexcept { pthread_setspecific(key_, argument); }
+
+ private:
+  void (*const handler_)(void*);
+  pthread_key_t key_{};
+  bool has_key_ = false;
+};
 
 void yield() noexcept;
 void nap(nanos duration) noexcept;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/scheduler/thief.hpp"
-#include "core/state/entry_hooks.hpp"
 #include "core/state/settings.hpp"
 
 namespace parlane::core {
@@ -40,11 +39,6 @@ class helper : public thief {
     }
     last_found_ = timer.start() + timer.elapsed();
     return true;
-  }
-
-  void run(const loot& part) noexcept {
-    enter_as_helper(thread);
-    thief::run(part);
   }
 
   /// The last look, for a helper that is idle.

@@ -23,8 +23,10 @@ std::uint32_t thief::random() noexcept {
 }
 
 bool thief::take(lane& victim, loot& part) noexcept {
-  // Asked under the lock, or it could take work that came after the reach was lowered.
+  // Asked under the lock, or it could take work that came after the reach was lowered, or after
+  // its wait had ended.
   if (limit_ == nullptr && own.index >= home.reach()) return false;
+  if (wait_ != nullptr && has_ended_(wait_)) return false;
   lineage_ = 0;
   if (limit_ == nullptr && home.give_unclaimed(victim, *this, part)) return true;
   int looks = 0;

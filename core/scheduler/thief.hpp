@@ -12,6 +12,14 @@ class thief {
   thief(thread_state& self, lane& in, const scope* limit) noexcept
       : thread(self), own(in), home(in.home), limit_(limit) {}
 
+  /// From now on it takes nothing once `is_over()`, which must outlive it. Work that came after the
+  /// end of a wait may depend on what the waiter does next.
+  template <class Over>
+  void steal_only_until(const Over& is_over) noexcept {
+    wait_ = &is_over;
+    has_ended_ = [](const void* wait) { return (*static_cast<const Over*>(wait))(); };
+  }
+
   /// Tries one lane.
   bool rob(int victim, loot& part) noexcept;
   /// Tries a few of the lanes that offer work, nearest to `near` first. It stops at `has_news()`,
@@ -87,6 +95,8 @@ class thief {
   bool take(lane& victim, loot& part) noexcept;
 
   const scope* const limit_;
+  const void* wait_ = nullptr;
+  bool (*has_ended_)(const void* wait) = nullptr;
   int last_victim_ = 0;
   /// The scopes that what it last took is within.
   std::uint64_t lineage_ = 0;

@@ -13,6 +13,7 @@ template <class Ready, class Timeout>
 bool help_or_wait(thief& self, const scope& awaited, platform::nanos spin, Ready ready,
                   Timeout longest_sleep) noexcept {
   loot part;
+  on_step();
   bool found = self.glance(part);
   // A look slows the lanes that it meets, so they grow rarer as the wait goes on.
   platform::nanos next_look = tuning::hand_off;

@@ -59,20 +59,21 @@ void call(entry_hook& hook, bool leaves, std::unique_lock<std::mutex>& lock) noe
   hook.calls().lower();
 }
 
-struct farewell {
-  ~farewell() {
-    const std::uint64_t entered = this_thread().entered;
-    std::unique_lock<std::mutex> lock = lock_hooks();
-    for (entry_hook* each = hooks.newest(); each != nullptr; each = before(*each)) {
-      if (each->number <= entered) call(*each, true, lock);
-    }
+/// The number is passed in, since emulated thread-local variables may be gone by now.
+void run_leave_hooks(void* entered) noexcept {
+  std::unique_lock<std::mutex> lock = lock_hooks();
+  for (entry_hook* each = hooks.newest(); each != nullptr; each = before(*each)) {
+    if (each->number <= reinterpret_cast<std::uintptr_t>(entered)) call(*each, true, lock);
   }
-};
+}
+
+platform::thread_end farewell(&run_leave_hooks);
 
 }  // namespace
 
 void run_entry_hooks(thread_state& self) noexcept {
   const at_work_scope in_hook(self);
+  const scoped_value<stop_scope*> unstoppable(self.where.stop, nullptr);
   std::unique_lock<std::mutex> lock = lock_hooks();
   entry_hook* next = nullptr;
   for (entry_hook* each = hooks.newest(); each != nullptr && each->number > self.entered;
@@ -87,9 +88,8 @@ void run_entry_hooks(thread_state& self) noexcept {
   }
   self.entered = newest_entry_hook.load();
   lock.unlock();
-  // Made after the thread-local objects that the hooks have used, so that it ends before them.
-  if (has_any) [[maybe_unused]]
-    thread_local const farewell at_the_end;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only a number.
+  if (has_any) farewell.expect(reinterpret_cast<void*>(static_cast<std::uintptr_t>(self.entered)));
 }
 
 }  // namespace parlane::core
@@ -101,6 +101,7 @@ detail::entry_hook* detail::add_entry_hook(entry_hook_fn hook, owned_callable ca
   core::ref<entry_hook> made = core::make_callback<entry_hook>(hook, callable);
   if (core::hooks_mutex.get() == nullptr) throw std::bad_alloc();
   const std::unique_lock<std::mutex> lock = core::lock_hooks();
+  core::farewell.prepare();
   made->number = core::newest_entry_hook.fetch_add(1) + 1;
   core::hooks.push(*made.get());
   return made.leak();

@@ -84,7 +84,7 @@ struct thread_state {
   std::atomic<bool>* at_work = nullptr;
   /// The innermost team that it is a member of.
   detail::team_member* member = nullptr;
-  /// Names the loop of that team which it has entered; null if none.
+  /// That team, while it is in a shared loop of it; null otherwise.
   const void* audience = nullptr;
   /// The newest entry hook that it has seen.
   std::uint64_t entered = 0;

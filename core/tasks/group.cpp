@@ -2,6 +2,7 @@
 
 #include "core/platform/thread.hpp"
 #include "core/scheduler/waiter.hpp"
+#include "core/state/entry_hooks.hpp"
 #include "core/sync/once_in_child.hpp"
 #include "core/tasks/dispatcher.hpp"
 
@@ -115,6 +116,7 @@ void group::run_stolen(const loot& part, lane& /*own*/) noexcept {
     self.share_with_queue(item);
     return item.run();
   }
+  enter_as_helper(this_thread());
   const bool is_small = item.ops->size <= return_list::largest_payload && item.contexts == 0;
   self.run(item, false, of_many && is_small ? &self.home().returned : nullptr);
   if (!by_waiter) platform::exit_if_forked_since(born);

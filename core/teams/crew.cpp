@@ -85,12 +85,12 @@ void crew::join(int place) {
   work(self, own);
 }
 
-/// The first phase. Returns false if the loop has been halted first.
+/// The first phase. Returns false if a place has been skipped, so that it never ends.
 bool crew::assemble(thread_state& self, team_member& own) noexcept {
   loop& gathering = *own.gathering;
   const bool is_nested = &gathering != self.where.own_lane->home.whole;
   if (is_nested && own.rank != 0) newcomers_.fetch_add(1);
-  const auto is_over = [&] { return barrier_.has_ended(0) || gathering.halted.load(); };
+  const auto is_over = [&] { return barrier_.has_ended(0) || gathering.skipped.load(); };
   if (!arrive(own, own.rank) && own.rank == 0 &&
       !spinner().until(is_over, patience_for(own.size))) {
     is_nested ? await_newcomers(self)
@@ -120,6 +120,7 @@ void crew::call_off_absent(thread_state& self, loop& gathering) noexcept {
   lane& own = *self.where.own_lane;
   thief sweeping(self, own, &gathering == own.home.whole ? nullptr : &gathering);
   const auto is_over = [&] { return barrier_.has_ended(0); };
+  sweeping.steal_only_until(is_over);
   for (loot part; !is_over() && sweeping.search_all(part, is_over);) sweeping.run(part);
 }
 
@@ -138,10 +139,21 @@ void crew::work(thread_state& self, team_member& own) noexcept {
     if (observed_ != nullptr) chunk.emplace(*observed_, own.rank, own.rank + 1);
     const body_scope body(self);
     run_(body_, own, own.rank, own.size);
+    if (own.size > 1) compare_calls(own);
   } catch (...) {
     return fail(own);
   }
   leave(own, state::member_returned);
+}
+
+/// Once at the end, which costs a barrier nothing.
+void crew::compare_calls(const team_member& own) {
+  std::uint64_t first = calls_.load();
+  if ((first == 0 && calls_.compare_exchange_strong(first, own.calls)) || first == own.calls)
+    return;
+  throw std::logic_error("parlane: member " + std::to_string(own.rank) +
+                         " of a team made other calls of barrier(), single() and share() than "
+                         "another, or with another range or grain");
 }
 
 bool crew::arrive(const team_member& own, int place) noexcept {
@@ -158,8 +170,6 @@ void crew::wait(thread_state& self, const team_member& own, Over is_over) const 
 
 void crew::pass(thread_state& self, team_member& own) {
   if (own.gathering != nullptr && self.where.own_lane->home.is_orphaned()) refuse_orphaned();
-  // A member that has left has passed every phase that will ever end.
-  const auto is_broken = [&] { return state_.load() != state::running; };
   if (!is_broken()) {
     if (own.size == 1) return static_cast<void>(++own.phase);
     if (!arrive(own, own.rank)) {
@@ -168,6 +178,10 @@ void crew::pass(thread_state& self, team_member& own) {
     if (barrier_.has_ended(own.phase)) return static_cast<void>(++own.phase);
     if (self.where.own_lane->home.is_orphaned()) refuse_orphaned();
   }
+  refuse(own);
+}
+
+void crew::refuse(const team_member& own) const {
   if (state_.load() == state::member_threw) throw cancelled();
   throw std::logic_error("parlane: member " + std::to_string(own.rank) +
                          " of a team waits at a barrier, and another has returned without it");

@@ -26,9 +26,16 @@ struct detail::team_member {
   std::uint8_t phase = 0;
   /// It is in a body of single() or share().
   bool is_inside = false;
-  /// Its body of the latter.
+  /// Its body of the latter, and its lane and count there.
   chunk_fn run = nullptr;
   void* body = nullptr;
+  lane_state lanes{0, 0};
+  /// An odd hash of its calls so far, and of their arguments.
+  std::uint64_t calls = 1;
+
+  void note(index_t value) noexcept {
+    calls = (calls >> 29 ^ calls ^ static_cast<std::uint64_t>(value) << 1) * 0x9e3779b97f4a7c15 | 1;
+  }
 };
 
 }  // namespace v1
@@ -52,10 +59,10 @@ class crew {
   /// In a handler: keeps the exception, and releases those who wait for `own`.
   void fail(const team_member& own) noexcept;
 
-  /// Tells a phase from the one before, in which members may still be waiting.
-  [[nodiscard]] const void* name_of(std::uint8_t phase) const noexcept {
-    return reinterpret_cast<const char*>(this) + phase % 2;
-  }
+  /// Whether a member has left, and so has passed every phase that will ever end.
+  [[nodiscard]] bool is_broken() const noexcept { return state_.load() != state::running; }
+  /// Throws what a member gets from then on.
+  [[noreturn]] void refuse(const team_member& own) const;
 
   const int count;
 
@@ -68,6 +75,7 @@ class crew {
   void await_newcomers(thread_state& self) const noexcept;
   void take_rank(team_member& own) const noexcept;
   void work(thread_state& self, team_member& own) noexcept;
+  void compare_calls(const team_member& own);
   bool arrive(const team_member& own, int place) noexcept;
   template <class Over>
   void wait(thread_state& self, const team_member& own, Over is_over) const noexcept;
@@ -88,6 +96,8 @@ class crew {
   alignas(platform::cache_line) std::atomic<state> state_{state::running};
   /// Helpers that have come to a nested one.
   std::atomic<int> newcomers_{0};
+  /// Those of the first member to return; 0 until then.
+  std::atomic<std::uint64_t> calls_{0};
   std::atomic<bool> has_error_{false};
   std::exception_ptr error_;
 };

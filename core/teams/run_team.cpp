@@ -22,7 +22,8 @@ void collectively(team_member& own, const char* name, Work work) {
     const scoped_value<bool> inside(own.is_inside, true);
     // It helps with the others' homes while it waits.
     const scoped_value<const void*> audience(self.audience);
-    work(self);
+    own.note(own.phase);
+    if (!own.all.is_broken()) work(self);
     own.all.pass(self, own);
   } catch (...) {
     own.all.fail(own);
@@ -34,7 +35,8 @@ void collectively(team_member& own, const char* name, Work work) {
 void run_own_body(void* /*unused*/, index_t begin, index_t end) {
   thread_state& self = this_thread();
   const team_member& own = *self.member;
-  const scoped_value<detail::lane_state> lanes(self.where.lanes, {own.rank, own.all.count});
+  if (own.all.is_broken()) own.all.refuse(own);
+  const scoped_value<detail::lane_state> lanes(self.where.lanes, own.lanes);
   own.run(own.body, begin, end);
 }
 
@@ -72,6 +74,7 @@ void detail::team_barrier(team_member& own) {
 
 void detail::team_single(team_member& own, void (*run)(void* body), void* body) {
   core::collectively(own, "single", [&](core::thread_state&) {
+    own.note(-1);
     if (own.rank == 0) run(body);
   });
 }
@@ -79,11 +82,13 @@ void detail::team_single(team_member& own, void (*run)(void* body), void* body) 
 void detail::team_share(team_member& own, index_t begin, index_t end, index_t grain, chunk_fn run,
                         void* body) {
   core::collectively(own, "share", [&](core::thread_state& self) {
+    for (const index_t value : {begin, end, grain}) own.note(value);
     if (begin >= end) return;
     if (own.size > 1 && self.where.own_lane->home.is_orphaned()) core::refuse_orphaned();
     own.run = run;
     own.body = body;
-    self.audience = own.all.name_of(own.phase);
+    own.lanes = {own.rank, core::count_of(self)};
+    self.audience = &own.all;
     const std::uint64_t unit = grain == no_grain ? 1 : static_cast<std::uint64_t>(grain);
     core::run_home(self, own, {&core::run_own_body, nullptr, begin, length(begin, end), unit});
   });

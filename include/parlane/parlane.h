@@ -223,7 +223,7 @@ PARLANE_API int parlane_get_local_num_threads(void) PARLANE_DETAIL_NOEXCEPT;
 /// or team, whatever its count.
 PARLANE_API int parlane_set_max_threads(int ceiling) PARLANE_DETAIL_NOEXCEPT;
 
-/// The process's ceiling; 4096 if there is none.
+/// The process's ceiling; 4096 if there is none. It does not bound lane numbers.
 PARLANE_API int parlane_get_max_threads(void) PARLANE_DETAIL_NOEXCEPT;
 
 /// Sets the size of the inter-op pool, from 1 to 4096, at any time.

@@ -23,7 +23,8 @@ PARLANE_API void team_share(team_member& own, index_t begin, index_t end, index_
 
 /// One member's view of its team. All members must make the same calls of barrier(), single() and
 /// share() in the same order, each from its own function and not from a body inside that. Otherwise
-/// these throw std::logic_error. Once a member has thrown, they throw parlane::cancelled.
+/// these or run_team() throw std::logic_error. Once a member has thrown, they throw
+/// parlane::cancelled.
 class team {
  public:
   team(const team&) = delete;

@@ -29,7 +29,7 @@ PARLANE_API int get_num_threads() noexcept;
 /// finish as they began. Throws std::invalid_argument unless it is from 1 to 4096, which lifts it.
 PARLANE_API void set_max_threads(int ceiling);
 
-/// The process's ceiling; 4096 if there is none.
+/// The process's ceiling; 4096 if there is none. It does not bound lane numbers.
 PARLANE_API int get_max_threads() noexcept;
 
 /// The lane: below the loop's count, and unique among its running chunks. 0 outside loops.

@@ -22,6 +22,9 @@ if eigen_for_borrowing.found() and not with_thread_sanitizer
     'L7_caller_alone.finishes_while_*',
     'L8_exceptions.a_lone_caller_*',
     'L10_nesting.helpers_are_bounded_*',
+    'L13_ceiling.bounds_the_helpers_of_all_*',
+    'L14_placement.*',
+    'M1_team.goes_without_threads_that_are_taken',
     'executors.no_worker_starts_*',
     'harness.*',
     'host_nesting.thirty_two_callers_*',
@@ -30,6 +33,7 @@ if eigen_for_borrowing.found() and not with_thread_sanitizer
     'host_signals.*',
     'host_workers.*',
     'settings_waiting.released_workers_*',
+    'sleeping_worker.beyond_the_ceiling_*',
   ]
   test('conformance_on_eigen_threads',
        executable('conformance_borrowed', 'eigen_pool.cpp', override_options: unoptimised,

@@ -36,9 +36,11 @@ void team_of_steps(rng& random, int depth) {
   };
   const index_t failed = failure_of([&] { parlane::run_team(member); });
   check(failed == (failing < steps ? failing : -1), "a team gave the wrong exception");
-  check(
-      std::all_of(items.begin(), items.end(), [&](int n) { return n == std::min(steps, failing); }),
-      "a team's step did not run once");
+  // The others may have begun the step that fails.
+  const auto is_right = [&](int n) {
+    return n == std::min(steps, failing) || (failing < steps && n == failing + 1);
+  };
+  check(std::all_of(items.begin(), items.end(), is_right), "a team's step did not run once");
 }
 
 void hooked_loop(rng& random) {

@@ -15,11 +15,11 @@ using parlane::core::wake;
 
 /// In the order of the enum.
 constexpr const char* site_names[] = {
-    "mailbox",     "queued_item",  "retiring_worker", "after_retiring", "failed_start",
-    "home",        "lookout",      "pushed_job",      "after_steal",    "sleeping_waiter",
-    "joined",      "fork",         "scope",           "scope_turn",     "member",
-    "end_of_team", "overdue_loop", "more_lanes",      "latch",          "future",
-    "group",       "hosted_task",  "event",           "stream_waiter",  "drained"};
+    "mailbox",     "queued_item", "retiring_worker", "after_retiring", "failed_start",    "ceiling",
+    "home",        "lookout",     "pushed_job",      "after_steal",    "sleeping_waiter", "joined",
+    "fork",        "scope",       "scope_turn",      "member",         "end_of_team",     "barrier",
+    "broken_team", "halted",      "overdue_loop",    "more_lanes",     "latch",           "future",
+    "group",       "hosted_task", "event",           "stream_waiter",  "drained"};
 static_assert(std::size(site_names) == static_cast<std::size_t>(wake::end_of_list));
 
 thread_local const action* pending = nullptr;

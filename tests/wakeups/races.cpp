@@ -64,5 +64,35 @@ TEST(forced_race, a_waiter_finds_nested_work_that_comes_at_any_step_on_its_way_t
   EXPECT_GT(step, 1);
 }
 
+TEST(forced_race, a_member_takes_no_work_from_beyond_the_barrier_that_it_waits_at) {
+  set_wait_policy(wait_policy::passive);
+  bool came_at_a_step = true;
+  int step = 0;
+  for (; came_at_a_step; ++step) {
+    std::atomic<bool> held{false};
+    std::atomic<bool> offered{false};
+    std::atomic<bool> is_past{false};
+    sleeper waiter;
+    const auto hold = [&] {
+      held = true;
+      for (int pauses = 0; pauses < 100 && !offered; ++pauses) pause_us(1000);
+    };
+    on_a_team_of(2, [&](team& own) {
+      if (own.rank() == 1) {
+        waiter.run([&] { interrupt_at_step(step, hold, [&] { own.barrier(); }); });
+        return static_cast<void>(is_past = true);
+      }
+      waiter.await_sleep();
+      came_at_a_step = held;
+      own.barrier();
+      parallel_for(0, 2, fixed(), [&](index_t, index_t) {
+        offered = true;
+        EXPECT_TRUE(eventually([&] { return is_past.load(); }));
+      });
+    });
+  }
+  EXPECT_GT(step, 1);
+}
+
 }  // namespace
 }  // namespace parlane_test

@@ -195,6 +195,89 @@ TEST(M2_share, is_closed_to_threads_outside_the_team) {
   EXPECT_EQ(checked_team(), 1);
 }
 
+TEST(M2_share, a_member_keeps_its_own_state_in_what_it_takes_over) {
+  const context_registration registration = register_host_flag();
+  latch rest(19);
+  on_a_team_of(2, [&](team& own) {
+    const flag_scope flag(own.rank());
+    const float_mode mode(own.rank() == 0 ? FE_UPWARD : FE_DOWNWARD, false);
+    const scoped_threads count(5 + own.rank());
+    const std::uint64_t expected = float_fingerprint();
+    own.share(0, 20, [&](index_t b, index_t e) {
+      EXPECT_EQ(host_flag(), own.rank());
+      EXPECT_EQ(float_fingerprint(), expected);
+      EXPECT_EQ(get_num_threads(), 5 + own.rank());
+      for (index_t i = std::max<index_t>(b, 1); i < e; ++i) rest.arrive();
+      if (b == 0) rest.wait();
+    });
+  });
+}
+
+TEST(M3_failure, the_others_skip_what_is_left_to_do) {
+  latch has_failed;
+  const auto member = [&](team& own) {
+    if (own.rank() == 1) {
+      EXPECT_THROW(own.share(0, 2, [](index_t, index_t) { throw failure{5}; }), failure);
+      return has_failed.arrive();
+    }
+    has_failed.wait();
+    EXPECT_THROW(own.share(0, 2, [](index_t, index_t) { ADD_FAILURE(); }), cancelled);
+    own.single([] { ADD_FAILURE(); });
+  };
+  EXPECT_EQ(failure_from([&] { on_a_team_of(2, member); }), 5);
+}
+
+TEST(M3_failure, members_that_disagree_are_an_error) {
+  using way = void (*)(team&);
+  static const auto nothing = [](index_t, index_t) {};
+  const way ways[] = {[](team& own) { own.barrier(); },
+                      [](team& own) { own.single([] {}); },
+                      [](team& own) { own.share(0, 100, nothing); },
+                      [](team& own) { own.share(1, 100, nothing); },
+                      [](team& own) { own.share(0, 101, nothing); },
+                      [](team& own) { own.share(0, 100, 7, nothing); }};
+  for (const way first : ways) {
+    for (const way others : ways) {
+      const auto member = [&](team& own) { (own.rank() == 0 ? first : others)(own); };
+      if (first == others) continue;
+      EXPECT_THROW(on_a_team_of(3, member), std::logic_error);
+    }
+  }
+}
+
+TEST(M3_failure, a_poll_that_throws_while_it_gathers_lets_all_start_or_none) {
+  // It holds a helper between the look at the stop and its arrival.
+  struct slow_token {
+    int caller;
+    std::atomic<bool>* is_held;
+    std::atomic<bool>* has_thrown;
+    [[nodiscard]] bool stop_requested() const {
+      if (this_thread() == caller || is_held->exchange(true)) return false;
+      EXPECT_TRUE(eventually([&] { return has_thrown->load(); }));
+      pause_us(10000);  // Nothing tells when the caller has dealt with it.
+      return false;
+    }
+  };
+  EXPECT_TRUE(eventually([] {
+    std::atomic<bool> is_held{false};
+    std::atomic<bool> has_thrown{false};
+    std::atomic<int> started{0};
+    const auto poll = [&] {
+      if (is_held && !has_thrown.exchange(true)) throw failure{6};
+      return false;
+    };
+    const slow_token token{this_thread(), &is_held, &has_thrown};
+    const int thrown = failure_from([&] {
+      run_team(options().threads(2).stop(token).poll(poll), [&](team& own) {
+        ++started;
+        own.barrier();
+        EXPECT_EQ(started, own.size());
+      });
+    });
+    return thrown == 6;
+  }));
+}
+
 TEST(M3_failure, releases_the_others_and_is_rethrown) {
   using place = void (*)(team&, bool throws);
   const place places[] = {[](team&, bool throws) {

@@ -67,6 +67,22 @@ TEST(L15_entry, each_hook_runs_once_on_each_helper_before_its_work) {
   EXPECT_EQ(early.entries(caller), 0);
 }
 
+TEST(L15_entry, a_thread_that_waits_enters_before_it_helps) {
+  for (const int owner : {0, 1}) {
+    on_a_team_of(2, [&](team& own) {
+      own.barrier();
+      if (own.rank() == owner) {
+        const visitors late;
+        const int caller = this_thread();
+        on_every_lane(2, [&](int) {
+          if (this_thread() != caller) late.expect_entered();
+        });
+      }
+      own.barrier();
+    });
+  }
+}
+
 /// Runs `work` on the one thread of an executor, for a loop or a task, and returns it once it has
 /// ended.
 int on_a_hosts_thread(executor_use use, action work) {

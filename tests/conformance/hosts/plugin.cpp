@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <memory>
 #include <parlane/parlane.hpp>
 
@@ -34,6 +35,14 @@ bool look_around() {
          parlane::get_thread_num() == 0 && !parlane::in_parallel_region() &&
          parlane::get_parallel_info().find(parlane::backend_name()) != std::string::npos;
 }
+
+// dlopen() holds the loader's lock meanwhile, so the helper must not need that.
+[[maybe_unused]] const bool has_run_at_load = [] {
+  if (std::getenv("PLUGIN_RUNS_AT_LOAD") == nullptr) return false;
+  const parlane::hook_registration hooks = parlane::on_thread_entry([] {}, [] {});
+  parlane::run_concurrent(2, [](int) {});
+  return true;
+}();
 
 }  // namespace
 

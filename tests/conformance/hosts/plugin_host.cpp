@@ -123,6 +123,7 @@ int main(int argc, char** argv) {
   if (scenario == "reload") {
     reload(argv[3]);
   } else if (scenario == "outlive") {
+    setenv("PLUGIN_RUNS_AT_LOAD", "1", 1);
     outlive(argv[3]);
   } else {
     require(scenario == "nest", "a known scenario");
