@@ -119,6 +119,12 @@ void on_fork_child([[maybe_unused]] void (*handler)()) noexcept {
 #endif
 }
 
+void around_fork([[maybe_unused]] void (*before)(), [[maybe_unused]] void (*after)()) noexcept {
+#if !PARLANE_WINDOWS
+  pthread_atfork(before, after, after);
+#endif
+}
+
 void exit_if_forked_since(std::uint32_t born) noexcept {
   if (generation() == born) return;
   // Without destructors, which may wait for locks or threads of the runtime that owned this thread.

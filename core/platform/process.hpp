@@ -34,6 +34,8 @@ void on_main_thread_end(void (*handler)()) noexcept;
 
 /// Has `handler` called in each child forked from now on.
 void on_fork_child(void (*handler)()) noexcept;
+/// Has `before` called ahead of each fork from now on, and `after` in both processes.
+void around_fork(void (*before)(), void (*after)()) noexcept;
 
 /// For a thread of a pool that has run a user's code since generation `born`. If that code forked
 /// and this is the child, the thread has no pool or main() to return to, so the process ends

@@ -3,6 +3,7 @@
 #include <parlane/settings.hpp>
 
 #include "core/platform/per_process.hpp"
+#include "core/state/settings.hpp"
 #include "core/sync/scratch.hpp"
 #include "core/threads/pool.hpp"
 
@@ -92,4 +93,11 @@ void parlane::release_threads() {
   core::pool::release_idle_workers();
   core::region_cache::clear_all();
   core::scratch::clear_cache();
+}
+
+void parlane::set_max_threads(int ceiling) {
+  const bool falls = detail::checked_count(ceiling) < core::ceiling();
+  core::store_ceiling(ceiling);
+  // Helpers that linger in their lanes would join the next loop, past their source's new bound.
+  if (falls) core::region_cache::clear_all();
 }

@@ -90,6 +90,11 @@ choice first_ceiling() noexcept {
 
 int decide_ceiling() noexcept { return ceiling_setting.get(&first_ceiling).count; }
 
+void store_ceiling(int most) noexcept {
+  ceiling_setting.set({most, "set_max_threads"});
+  event_count::of(&ceiling_if_known).notify(wake::ceiling);
+}
+
 const char* ceiling_source() noexcept { return ceiling_setting.get(&first_ceiling).source; }
 
 int decide_default_count() noexcept { return loop_setting.get(&first_default).count; }
@@ -145,11 +150,6 @@ void set_num_threads(int count) {
 }
 
 int get_num_threads() noexcept { return core::count_of(core::this_thread()); }
-
-void set_max_threads(int ceiling) {
-  core::ceiling_setting.set({detail::checked_count(ceiling), "set_max_threads"});
-  core::event_count::of(&core::ceiling_if_known).notify(core::wake::ceiling);
-}
 
 int get_max_threads() noexcept { return core::ceiling(); }
 

@@ -2,10 +2,11 @@
 
 #include <mutex>
 
-#include "core/platform/per_process.hpp"
+#include "core/platform/process.hpp"
 #include "core/state/unhandled.hpp"
 #include "core/sync/latch.hpp"
 #include "core/sync/ref.hpp"
+#include "core/sync/spin_lock.hpp"
 
 /// It stays in the list for as long as a call of it is under way.
 struct parlane::detail::entry_hook : core::callback<entry_hook_fn>, core::links<entry_hook> {
@@ -31,20 +32,19 @@ namespace {
 using detail::entry_hook;
 
 list<entry_hook> hooks;
-per_process<std::mutex> hooks_mutex;
+spin_lock hooks_lock;
+using held_lock = std::unique_lock<spin_lock>;
 
-std::unique_lock<std::mutex> lock_hooks() noexcept {
-  std::mutex* mutex = hooks_mutex.get();
-  // Only a forked child can lack it once there is a hook, and neither caller can be refused.
-  for (; mutex == nullptr; mutex = hooks_mutex.get()) platform::nap(tuning::start_retry);
-  return std::unique_lock<std::mutex>(*mutex);
+/// A child inherits the hooks, so no fork may find the list half changed.
+__attribute__((constructor(101))) void follow_forks() noexcept {
+  platform::around_fork([] { hooks_lock.lock(); }, [] { hooks_lock.unlock(); });
 }
 
 entry_hook* before(const entry_hook& hook) noexcept {
   return &hook == hooks.oldest() ? nullptr : hook.older;
 }
 
-void call(entry_hook& hook, bool leaves, std::unique_lock<std::mutex>& lock) noexcept {
+void call(entry_hook& hook, bool leaves, held_lock& lock) noexcept {
   if (hook.is_removed) return;
   const std::uint32_t born = platform::generation();
   hook.calls().raise();
@@ -61,7 +61,7 @@ void call(entry_hook& hook, bool leaves, std::unique_lock<std::mutex>& lock) noe
 
 /// The number is passed in, since emulated thread-local variables may be gone by now.
 void run_leave_hooks(void* entered) noexcept {
-  std::unique_lock<std::mutex> lock = lock_hooks();
+  held_lock lock(hooks_lock);
   for (entry_hook* each = hooks.newest(); each != nullptr; each = before(*each)) {
     if (each->number <= reinterpret_cast<std::uintptr_t>(entered)) call(*each, true, lock);
   }
@@ -74,7 +74,7 @@ platform::thread_end farewell(&run_leave_hooks);
 void run_entry_hooks(thread_state& self) noexcept {
   const at_work_scope in_hook(self);
   const scoped_value<stop_scope*> unstoppable(self.where.stop, nullptr);
-  std::unique_lock<std::mutex> lock = lock_hooks();
+  held_lock lock(hooks_lock);
   entry_hook* next = nullptr;
   for (entry_hook* each = hooks.newest(); each != nullptr && each->number > self.entered;
        each = before(*each)) {
@@ -99,8 +99,7 @@ inline namespace v1 {
 
 detail::entry_hook* detail::add_entry_hook(entry_hook_fn hook, owned_callable callable) {
   core::ref<entry_hook> made = core::make_callback<entry_hook>(hook, callable);
-  if (core::hooks_mutex.get() == nullptr) throw std::bad_alloc();
-  const std::unique_lock<std::mutex> lock = core::lock_hooks();
+  const core::held_lock lock(core::hooks_lock);
   core::farewell.prepare();
   made->number = core::newest_entry_hook.fetch_add(1) + 1;
   core::hooks.push(*made.get());
@@ -109,7 +108,7 @@ detail::entry_hook* detail::add_entry_hook(entry_hook_fn hook, owned_callable ca
 
 void detail::remove_entry_hook(entry_hook* hook) noexcept {
   const auto owner = core::ref<entry_hook>::adopt(hook);
-  std::unique_lock<std::mutex> lock = core::lock_hooks();
+  core::held_lock lock(core::hooks_lock);
   hook->is_removed = true;
   const core::latch& calls = hook->calls();
   lock.unlock();

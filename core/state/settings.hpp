@@ -34,6 +34,7 @@ int first_count_given(variable<int>& second) noexcept;
 inline std::atomic<int> ceiling_if_known{0};
 
 int decide_ceiling() noexcept;
+void store_ceiling(int most) noexcept;
 
 /// The most threads that may be at work in a call; max_count if nobody has said.
 inline int ceiling() noexcept {

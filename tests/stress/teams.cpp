@@ -1,6 +1,7 @@
 // Teams of whatever size they get, which meet, share, nest and fail.
 #include <algorithm>
 #include <atomic>
+#include <memory>
 #include <vector>
 
 #include "stress.hpp"
@@ -44,9 +45,10 @@ void team_of_steps(rng& random, int depth) {
 }
 
 void hooked_loop(rng& random) {
-  std::atomic<int> present{0};
+  // Not on the stack, which a child that another thread forks gives to its own threads.
+  const auto present = std::make_shared<std::atomic<int>>(0);
   const parlane::hook_registration hooks = parlane::on_thread_entry(
-      [&] { ++present; }, [&] { check(present-- > 0, "a thread left that had not entered"); });
+      [=] { ++*present; }, [=] { check((*present)-- > 0, "a thread left that had not entered"); });
   burst(random);
 }
 

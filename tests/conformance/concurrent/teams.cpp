@@ -180,6 +180,7 @@ TEST(M2_share, one_after_another_never_mix_their_bodies) {
 }
 
 TEST(M2_share, is_closed_to_threads_outside_the_team) {
+  if (!nested_loops_get_helpers()) GTEST_SKIP() << "a nested team may find no thread left";
   // The other lanes of the region are idle, and would take any other work.
   parallel_for(0, 2, fixed().threads(4), [](index_t lane, index_t) {
     if (lane != 0) return;
