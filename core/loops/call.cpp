@@ -19,6 +19,15 @@ void call::fail(std::exception_ptr thrown) noexcept {
   halt();
 }
 
+/// A sleeper's CPU draws the thread that it waits for. OpenMP's own barriers never yield, so two of
+/// its threads on one CPU cost a time slice at each. They spin for as long between regions anyway.
+platform::nanos call::spin_in(const region& home) const noexcept {
+  const platform::nanos usual = waiter_spin();
+  const bool holds_its_cpu = home.threads_are == thread_source::kind::team && usual != 0 &&
+                             with.region_lanes <= cpu_count();
+  return holds_its_cpu ? std::max(usual, tuning::longest_gathering) : usual;
+}
+
 void call::halt() noexcept {
   halted.store(true);
   // A team's members may be waiting for one whose body is now skipped.

@@ -116,6 +116,7 @@ struct call : scope {
   static const quota* quota_of(const position& where) noexcept {
     return where.loop != nullptr ? around(where)->with.quota : nullptr;
   }
+  [[nodiscard]] platform::nanos spin_in(const region& home) const noexcept;
   void halt() noexcept;
   void skip() noexcept;
   // In a handler.
@@ -158,7 +159,7 @@ template <class Over>
   thief helping(self, own, this == own.home.whole ? nullptr : this);
   const bool polls = with.stop != nullptr && with.stop->is_polled_by(self);
   const platform::nanos spin =
-      std::min(waiter_spin(), polls ? tuning::poll_interval : platform::forever);
+      std::min(spin_in(own.home), polls ? tuning::poll_interval : platform::forever);
   const auto is_ready = [&] { return own.home.is_orphaned() || is_over(); };
   helping.steal_only_until(is_over);
   const auto longest_sleep = [&] {

@@ -21,8 +21,7 @@ class spinner {
       // Reading the clock is pause enough at first, when the answer is most likely to come.
       if (elapsed_ > tuning::patience) platform::relax();
     } else {
-      platform::yield();
-      next_yield_ = elapsed_ + tuning::yield_interval;
+      offer_cpu();
     }
     return true;
   }
@@ -41,9 +40,21 @@ class spinner {
   [[nodiscard]] platform::nanos elapsed() const noexcept { return elapsed_; }
 
  private:
+  /// Sooner than usual if the last offer went to a thread that soon gave the CPU back. That is what
+  /// one does that takes turns with this one, and it cannot go on while this one spins.
+  [[gnu::noinline]] void offer_cpu() noexcept {
+    static thread_local bool takes_turns = false;
+    next_yield_ = tuning::yield_interval;
+    if (elapsed_ < tuning::yield_interval && !takes_turns) return;
+    platform::yield();
+    const platform::nanos away = platform::now() - start_ - elapsed_;
+    takes_turns = away > tuning::yield_interval / 2 && away < tuning::automatic_spin;
+    next_yield_ += elapsed_;
+  }
+
   platform::nanos start_;
   platform::nanos elapsed_ = 0;
-  platform::nanos next_yield_ = tuning::yield_interval;
+  platform::nanos next_yield_ = tuning::hand_off;
 };
 
 /// Lets some time pass: in a spin if it is short, and otherwise asleep.
