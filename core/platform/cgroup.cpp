@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <climits>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -15,20 +16,9 @@ namespace {
 
 using words = std::vector<std::string_view>;
 
-/// The non-empty pieces of `text` between any of `separators`.
-words split(std::string_view text, std::string_view separators) {
-  words pieces;
-  for (std::size_t at = text.find_first_not_of(separators); at != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(separators, at);
-    pieces.push_back(text.substr(at, end - at));
-    at = text.find_first_not_of(separators, end);
-  }
-  return pieces;
-}
-
-bool lists_cpu(std::string_view commas) {
+bool lists(std::string_view commas, std::string_view name) {
   const words names = split(commas, ",");
-  return std::find(names.begin(), names.end(), "cpu") != names.end();
+  return std::find(names.begin(), names.end(), name) != names.end();
 }
 
 /// mountinfo writes blanks and backslashes in paths as three octal digits.
@@ -50,6 +40,144 @@ std::string unescape(std::string_view field) {
   return path;
 }
 
+struct mount {
+  std::string_view id;
+  std::string_view parent;
+  /// What the mount shows at its top: for cgroups, a group.
+  std::string root;
+  std::string point;
+  std::string_view type;
+  std::string_view options;
+};
+
+/// Stands in for mountinfo where a sandbox forbids reading it.
+constexpr std::string_view usual_mounts =
+    "1 0 0:1 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
+    "2 1 0:2 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu\n"
+    "3 1 0:3 / /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset\n";
+
+std::vector<mount> parse_mounts(std::string_view text) {
+  std::vector<mount> mounts;
+  for (const std::string_view line : split(text, "\n")) {
+    // id parent device root mount-point options [tags...] - type source super-options
+    const words fields = split(line, " ");
+    if (fields.size() < 9) continue;
+    const auto dash = std::find(fields.begin() + 6, fields.end(), "-");
+    if (fields.end() - dash < 3) continue;
+    mounts.push_back(
+        {fields[0], fields[1], unescape(fields[3]), unescape(fields[4]), dash[1], fields.back()});
+  }
+  return mounts;
+}
+
+/// Whether `upper` is mounted on `lower`, directly or through others.
+bool rests_on(const mount& upper, const mount& lower, const std::vector<mount>& mounts) {
+  std::string_view parent = upper.parent;
+  // Counted, because the lowest mount is its own parent.
+  for (std::size_t steps = 0; steps < mounts.size() && parent != lower.id; ++steps) {
+    const auto next = std::find_if(mounts.begin(), mounts.end(),
+                                   [&](const mount& each) { return each.id == parent; });
+    if (next == mounts.end() || next->parent == parent) break;
+    parent = next->parent;
+  }
+  return parent == lower.id;
+}
+
+/// Whether `folder`, a path in `own`, leads into another mount. Lines are in the order of mounting,
+/// but a mount that was moved keeps its line, so the parents decide where they can.
+bool is_covered(const std::string& folder, const mount& own, const std::vector<mount>& mounts) {
+  return std::any_of(mounts.begin(), mounts.end(), [&](const mount& other) {
+    const std::size_t size = other.point.size();
+    if (folder.compare(0, size, other.point) != 0) return false;
+    // This also passes over mounts on "/", which a path that starts there never enters.
+    if (folder.size() > size && folder[size] != '/') return false;
+    return &other > &own ? !rests_on(own, other, mounts) : other.parent == own.id;
+  });
+}
+
+/// A group as the kernel names it in both files: by the shortest way from the top of the reader's
+/// cgroup namespace, which may go up before it goes down.
+struct group {
+  explicit group(std::string_view path) : down(split(path, "/")) {
+    const auto names = std::remove(down.begin(), down.end(), "..");
+    up = down.end() - names;
+    down.erase(names, down.end());
+  }
+
+  [[nodiscard]] std::ptrdiff_t depth() const noexcept {
+    return static_cast<std::ptrdiff_t>(down.size()) - up;
+  }
+
+  words down;
+  std::ptrdiff_t up = 0;
+};
+
+/// The names that lead from `top` down to `own`. Nothing if `own` is not within `top`, and no names
+/// if it is but the namespace hides the first of them.
+std::optional<words> way_down(const group& top, const group& own) {
+  if (top.up > own.up && top.down.empty()) return words();
+  const auto [in_top, in_own] =
+      std::mismatch(top.down.begin(), top.down.end(), own.down.begin(), own.down.end());
+  if (top.up != own.up || in_top != top.down.end()) return std::nullopt;
+  return words(in_own, own.down.end());
+}
+
+struct membership {
+  std::string_view path;
+  bool v2;
+};
+
+/// From lines of the form id:controllers:path. v2 has the controllers that no v1 hierarchy took.
+std::optional<membership> find_membership(std::string_view text, std::string_view controller) {
+  std::optional<membership> unified;
+  for (const std::string_view line : split(text, "\n")) {
+    const std::size_t first = line.find(':');
+    const std::size_t second = first == std::string_view::npos ? first : line.find(':', first + 1);
+    if (second == std::string_view::npos) continue;
+    const std::string_view controllers = line.substr(first + 1, second - first - 1);
+    if (lists(controllers, controller)) return membership{line.substr(second + 1), false};
+    if (controllers.empty()) unified = membership{line.substr(second + 1), true};
+  }
+  return unified;
+}
+
+struct group_folder {
+  std::string path;
+  bool v2;
+  std::ptrdiff_t depth;
+};
+
+/// Every folder that shows this process's group for `controller`, or an ancestor, deepest first.
+std::vector<group_folder> own_folders(std::string_view controller, const file_reader& read) {
+  const std::string memberships = read("/proc/self/cgroup");
+  const std::optional<membership> member = find_membership(memberships, controller);
+  if (!member) return {};
+  const group own(member->path);
+  const std::string mountinfo = read("/proc/self/mountinfo");
+  const std::vector<mount> mounts = parse_mounts(mountinfo.empty() ? usual_mounts : mountinfo);
+
+  std::vector<group_folder> folders;
+  for (const mount& each : mounts) {
+    const bool has_controller = member->v2
+                                    ? each.type == "cgroup2"
+                                    : each.type == "cgroup" && lists(each.options, controller);
+    if (!has_controller) continue;
+    const group top(each.root);
+    const std::optional<words> names = way_down(top, own);
+    if (!names) continue;
+    group_folder folder{each.point, member->v2, top.depth()};
+    for (auto name = names->begin(); !is_covered(folder.path, each, mounts); ++name) {
+      folders.push_back(folder);
+      if (name == names->end()) break;
+      folder.path.append("/").append(*name);
+      ++folder.depth;
+    }
+  }
+  std::sort(folders.begin(), folders.end(),
+            [](const group_folder& a, const group_folder& b) { return a.depth > b.depth; });
+  return folders;
+}
+
 /// 0 for anything but a positive number, such as "max" and -1, which mean no limit.
 std::uint64_t positive(std::string_view word) {
   std::uint64_t value = 0;
@@ -57,10 +185,10 @@ std::uint64_t positive(std::string_view word) {
   return error == std::errc() && end == word.data() + word.size() ? value : 0;
 }
 
-int quota_in(const std::string& folder, bool v2, const file_reader& read) {
-  const std::string text =
-      v2 ? read(folder + "/cpu.max")
-         : read(folder + "/cpu.cfs_quota_us") + " " + read(folder + "/cpu.cfs_period_us");
+int quota_in(const group_folder& folder, const file_reader& read) {
+  const std::string text = folder.v2 ? read(folder.path + "/cpu.max")
+                                     : read(folder.path + "/cpu.cfs_quota_us") + " " +
+                                           read(folder.path + "/cpu.cfs_period_us");
   const words fields = split(text, " \t\r\n");
   if (fields.size() != 2) return 0;
   const std::uint64_t quota = positive(fields[0]);
@@ -69,56 +197,25 @@ int quota_in(const std::string& folder, bool v2, const file_reader& read) {
   return static_cast<int>(std::min<std::uint64_t>((quota - 1) / period + 1, INT_MAX));
 }
 
-/// This process's group, from lines of the form id:controllers:path.
-std::optional<std::string_view> own_group(std::string_view memberships, bool v2) {
-  for (const std::string_view line : split(memberships, "\n")) {
-    const std::size_t first = line.find(':');
-    const std::size_t second = first == std::string_view::npos ? first : line.find(':', first + 1);
-    if (second == std::string_view::npos) continue;
-    const std::string_view controllers = line.substr(first + 1, second - first - 1);
-    if (v2 ? controllers.empty() : lists_cpu(controllers)) return line.substr(second + 1);
+int cpuset_size_in(const group_folder& folder, const file_reader& read) {
+  // v1 drops "cpuset." under the mount option noprefix, and had only cpuset.cpus at first.
+  const words files = folder.v2
+                          ? words{"/cpuset.cpus.effective"}
+                          : words{"/cpuset.effective_cpus", "/effective_cpus", "/cpuset.cpus"};
+  for (const std::string_view file : files) {
+    const auto cpus = parse_cpu_list(read(folder.path + std::string(file)));
+    if (cpus) return static_cast<int>(cpus->size());
   }
-  return std::nullopt;
-}
-
-/// The folders from a mount's top down to `group`. A container often sees its own group as the top
-/// under another name, so a group that lies outside the mount stands for the top.
-words path_below(std::string_view group, std::string_view mount_root) {
-  words path = split(group, "/");
-  const words root = split(mount_root, "/");
-  if (root.size() > path.size() || !std::equal(root.begin(), root.end(), path.begin())) return {};
-  path.erase(path.begin(), path.begin() + static_cast<std::ptrdiff_t>(root.size()));
-  if (std::find(path.begin(), path.end(), "..") != path.end()) return {};
-  return path;
+  return 0;
 }
 
 }  // namespace
 
 int cgroup_cpu_quota(const file_reader& read) {
-  const std::string memberships = read("/proc/self/cgroup");
-  const std::string mounts = read("/proc/self/mountinfo");
   int tightest = 0;
-  for (const std::string_view line : split(mounts, "\n")) {
-    // id parent device root mount-point options [tags...] - type source super-options
-    const words fields = split(line, " ");
-    if (fields.size() < 9) continue;
-    const auto dash = std::find(fields.begin() + 6, fields.end(), "-");
-    if (fields.end() - dash < 3) continue;
-    const bool v2 = dash[1] == "cgroup2";
-    if (!v2 && !(dash[1] == "cgroup" && lists_cpu(fields.back()))) continue;
-    const std::optional<std::string_view> group = own_group(memberships, v2);
-    if (!group) continue;
-
-    std::string folder = unescape(fields[4]);
-    const auto consider = [&] {
-      const int quota = quota_in(folder, v2, read);
-      if (quota != 0 && (tightest == 0 || quota < tightest)) tightest = quota;
-    };
-    consider();
-    for (const std::string_view name : path_below(*group, unescape(fields[3]))) {
-      folder.append("/").append(name);
-      consider();
-    }
+  for (const group_folder& folder : own_folders("cpu", read)) {
+    const int quota = quota_in(folder, read);
+    if (quota != 0 && (tightest == 0 || quota < tightest)) tightest = quota;
   }
   return tightest;
 }
@@ -129,6 +226,14 @@ int cgroup_cpu_quota() noexcept {
   } catch (const std::bad_alloc&) {
     return 0;
   }
+}
+
+int cgroup_cpuset_size(const file_reader& read) {
+  // The nearest and not the least: a partition takes its CPUs out of its parent's list.
+  for (const group_folder& folder : own_folders("cpuset", read)) {
+    if (const int size = cpuset_size_in(folder, read)) return size;
+  }
+  return 0;
 }
 
 }  // namespace parlane::platform

@@ -24,6 +24,16 @@ file_reader files_below(std::string root) {
   };
 }
 
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t at = text.find_first_not_of(separators); at != std::string_view::npos;) {
+    const std::size_t end = text.find_first_of(separators, at);
+    pieces.push_back(text.substr(at, end - at));
+    at = text.find_first_not_of(separators, end);
+  }
+  return pieces;
+}
+
 std::optional<std::vector<int>> parse_cpu_list(std::string_view text) {
   text = text.substr(0, text.find_last_not_of(" \r\n") + 1);
   const char* at = text.data();

@@ -15,6 +15,9 @@ using file_reader = std::function<std::string(const std::string& path)>;
 /// Reads the files of the system below `root`, which is empty for the real one.
 file_reader files_below(std::string root);
 
+/// The non-empty pieces of `text` between any of `separators`.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
 /// The kernel supports no more.
 inline constexpr int most_cpus = 8192;
 

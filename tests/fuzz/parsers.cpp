@@ -54,9 +54,11 @@ void check_cgroup(std::string_view text) {
   std::vector<std::string> files(1);
   for (const char c : text) c == '\f' ? void(files.emplace_back()) : files.back().push_back(c);
   std::size_t reads = 0;
-  const int quota = parlane::platform::cgroup_cpu_quota(
-      [&](const std::string& /*path*/) { return files[reads++ % files.size()]; });
-  require(quota >= 0);
+  const auto read = [&](const std::string& /*path*/) { return files[reads++ % files.size()]; };
+  require(parlane::platform::cgroup_cpu_quota(read) >= 0);
+  reads = 0;
+  const int cpus = parlane::platform::cgroup_cpuset_size(read);
+  require(cpus >= 0 && cpus <= parlane::platform::most_cpus);
 }
 
 }  // namespace
