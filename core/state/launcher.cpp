@@ -53,12 +53,22 @@ variable<int> slurm_ranks("SLURM_STEP_TASKS_PER_NODE", &parse_tasks_here,
                           "a list such as 4(x2),3 with an entry for node SLURM_NODEID");
 variable<int> slurm_cpus("SLURM_CPUS_ON_NODE", &parse_count, "a number of CPUs from 1 to 4096");
 
-/// Whether srun's variables were only inherited: by the one live shell of `srun --pty`, or by a
-/// batch script submitted from a step, for which Slurm lists a single task on the node.
-bool is_alone_under_slurm() noexcept {
-  const std::string_view tasks = value_of("SLURM_GTIDS");
-  return !value_of("SLURM_PTY_PORT").empty() ||
-         (!tasks.empty() && tasks.find(',') == std::string_view::npos);
+/// Whether this process has a terminal, and another process group than its session's leader. An
+/// interactive shell starts programs so, and a script does not.
+bool is_shell_job(const platform::file_reader& read) {
+  // pid (name) state parent group session terminal ...; the name may hold any character.
+  const std::string stat = read("/proc/self/stat");
+  const auto fields = platform::split(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
+  return fields.size() > 4 && fields[4] != "0" && fields[2] != fields[3];
+}
+
+/// Whether the step's other tasks are not here to share the CPUs.
+bool is_alone_under_slurm(const platform::file_reader& read) {
+  // A batch script inherits the variables of the step that submitted it, but this one is its own.
+  if (platform::split(value_of("SLURM_GTIDS"), ",").size() == 1) return true;
+  // Of the shells of `srun --pty`, the first gets the terminal and the others end at once. A step
+  // that is started from that shell inherits the port, but not the terminal.
+  return !value_of("SLURM_PTY_PORT").empty() && is_shell_job(read);
 }
 
 struct launch {
@@ -69,7 +79,7 @@ struct launch {
 };
 
 /// mpirun comes first: inside a Slurm job, the step is that of its daemons.
-std::optional<launch> find_launch() noexcept {
+std::optional<launch> find_launch(const platform::file_reader& read) {
   if (const auto ranks = open_mpi_ranks.read()) {
     return launch{*ranks, INT_MAX,
                   "the CPUs divided among this node's MPI ranks, by OMPI_COMM_WORLD_LOCAL_SIZE"};
@@ -78,7 +88,7 @@ std::optional<launch> find_launch() noexcept {
     return launch{*ranks, INT_MAX,
                   "the CPUs divided among this node's MPI ranks, by MPI_LOCALNRANKS"};
   }
-  if (is_alone_under_slurm()) return std::nullopt;
+  if (is_alone_under_slurm(read)) return std::nullopt;
   if (const auto ranks = slurm_ranks.read()) {
     return launch{*ranks, slurm_cpus.read().value_or(INT_MAX),
                   "the CPUs divided among this node's MPI ranks, by SLURM_STEP_TASKS_PER_NODE"};
@@ -88,19 +98,10 @@ std::optional<launch> find_launch() noexcept {
 
 /// The CPUs that a process here has when nobody binds it.
 int unbound_cpus(const platform::file_reader& read) {
-  const std::string own_group(bare_value(read("/proc/self/cpuset")));
-  const auto count_in = [&](const std::string& file) {
-    const auto cpus = platform::parse_cpu_list(read(file));
-    return cpus ? static_cast<int>(cpus->size()) : 0;
-  };
-  // A container may see its own group at the top of the mount.
-  for (const std::string& group : {own_group, std::string()}) {
-    for (const std::string& file : {"/sys/fs/cgroup" + group + "/cpuset.cpus.effective",
-                                    "/sys/fs/cgroup/cpuset" + group + "/cpuset.effective_cpus"}) {
-      if (const int cpus = count_in(file)) return cpus;
-    }
+  if (const int cpus = platform::cgroup_cpuset_size(read)) return cpus;
+  if (const auto cpus = platform::parse_cpu_list(read("/sys/devices/system/cpu/online"))) {
+    return static_cast<int>(cpus->size());
   }
-  if (const int cpus = count_in("/sys/devices/system/cpu/online")) return cpus;
   return static_cast<int>(std::thread::hardware_concurrency());
 }
 
@@ -126,7 +127,7 @@ std::optional<int> parse_tasks_on_node(std::string_view text, int node) noexcept
 }
 
 std::optional<rank_share> share_of_node(int quota, const platform::file_reader& read) {
-  const std::optional<launch> here = find_launch();
+  const std::optional<launch> here = find_launch(read);
   if (!here || here->ranks == 1) return std::nullopt;
   const int cpus = std::min({unbound_cpus(read), here->cpus, quota != 0 ? quota : INT_MAX});
   return rank_share{std::max(cpus / here->ranks, 1), here->source};

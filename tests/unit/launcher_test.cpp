@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <list>
 #include <map>
@@ -97,14 +98,71 @@ TEST_F(launcher, ranks_divide_a_quota_that_is_below_the_cpus) {
   EXPECT_EQ(share(128).cpus, 16);
 }
 
-TEST_F(launcher, ranks_divide_their_cpuset_and_not_the_machine) {
+TEST_F(launcher, ranks_divide_the_nearest_cpuset_and_not_the_machine) {
   set("MPI_LOCALNRANKS=4");
-  files["/proc/self/cpuset"] = "/job/step\n";
-  files["/sys/fs/cgroup/cpuset/cpuset.effective_cpus"] = "0-31\n";
+  files["/proc/self/cgroup"] = "0::/job/step/task\n";
+  files["/proc/self/mountinfo"] = "30 24 0:26 / /cg rw - cgroup2 cgroup2 rw\n";
+  EXPECT_EQ(share().cpus, 16);
+  // A group without the controller has no such file.
+  files["/cg/cpuset.cpus.effective"] = "0-31\n";
   EXPECT_EQ(share().cpus, 8);
-  files["/sys/fs/cgroup/cpuset/job/step/cpuset.effective_cpus"] = "0-7,32-39\n";
+  files["/cg/job/cpuset.cpus.effective"] = "0-7,32-39\n";
   EXPECT_EQ(share().cpus, 4);
-  files["/sys/fs/cgroup/job/step/cpuset.cpus.effective"] = "8-15\n";
+  files["/cg/job/step/task/cpuset.cpus.effective"] = "32-39\n";
+  EXPECT_EQ(share().cpus, 2);
+  // As a partition, the step takes its CPUs away from the job.
+  files["/cg/job/cpuset.cpus.effective"] = "0\n";
+  EXPECT_EQ(share().cpus, 2);
+}
+
+TEST_F(launcher, ranks_divide_a_v1_cpuset_under_each_of_its_names) {
+  set("MPI_LOCALNRANKS=4");
+  files["/proc/self/cgroup"] = "5:cpuset:/job\n4:cpu:/other\n0::/other\n";
+  files["/proc/self/mountinfo"] =
+      "30 24 0:26 / /unified rw - cgroup2 cgroup2 rw\n"
+      "31 24 0:27 / /dev/cpuset rw - cgroup none rw,cpuset\n";
+  files["/dev/cpuset/other/cpuset.effective_cpus"] = "0-3\n";
+  files["/dev/cpuset/job/cpuset.cpus"] = "0-31\n";
+  EXPECT_EQ(share().cpus, 8);
+  for (const std::string name : {"cpuset.effective_cpus", "effective_cpus"}) {
+    files["/dev/cpuset/job/" + name] = "0-15\n";
+    EXPECT_EQ(share().cpus, 4) << name;
+    files.erase("/dev/cpuset/job/" + name);
+  }
+}
+
+TEST_F(launcher, v2_has_the_cpuset_if_v1_took_only_other_controllers) {
+  set("MPI_LOCALNRANKS=4");
+  files["/proc/self/cgroup"] = "4:cpu:/other\n1:name=systemd:/other\n0::/job\n";
+  files["/proc/self/mountinfo"] = "30 24 0:26 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n";
+  files["/sys/fs/cgroup/unified/job/cpuset.cpus.effective"] = "0-15\n";
+  EXPECT_EQ(share().cpus, 4);
+}
+
+TEST_F(launcher, ranks_find_their_cpuset_among_bind_mounts_in_any_order) {
+  set("MPI_LOCALNRANKS=4");
+  files["/proc/self/cgroup"] = "0::/pod/box\n";
+  files["/own/cpuset.cpus.effective"] = "0-15\n";
+  files["/parent/cpuset.cpus.effective"] = "0-31\n";
+  files["/child/cpuset.cpus.effective"] = "0-3\n";
+  files["/sys/fs/cgroup/cpuset.cpus.effective"] = "40-47\n";
+  std::string mounts[] = {"30 24 0:26 /pod/box /own rw - cgroup2 cgroup2 rw\n",
+                          "31 24 0:26 /pod /parent rw - cgroup2 cgroup2 rw\n",
+                          "32 24 0:26 /pod/box/child /child rw - cgroup2 cgroup2 rw\n",
+                          "33 24 0:26 /pod/other/a /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"};
+  do {
+    files["/proc/self/mountinfo"] = mounts[0] + mounts[1] + mounts[2] + mounts[3];
+    EXPECT_EQ(share().cpus, 4) << files["/proc/self/mountinfo"];
+  } while (std::next_permutation(std::begin(mounts), std::end(mounts)));
+}
+
+TEST_F(launcher, ranks_find_their_cpuset_without_mountinfo) {
+  set("MPI_LOCALNRANKS=4");
+  files["/sys/fs/cgroup/job/cpuset.cpus.effective"] = "0-15\n";
+  files["/sys/fs/cgroup/cpuset/job/cpuset.effective_cpus"] = "0-7\n";
+  files["/proc/self/cgroup"] = "0::/job\n";
+  EXPECT_EQ(share().cpus, 4);
+  files["/proc/self/cgroup"] = "5:cpuset:/job\n";
   EXPECT_EQ(share().cpus, 2);
 }
 
@@ -130,10 +188,39 @@ TEST_F(launcher, a_batch_script_is_no_rank) {
   EXPECT_EQ(share().cpus, no_share);
 }
 
-TEST_F(launcher, an_interactive_shell_is_no_rank) {
-  set("SLURM_STEP_TASKS_PER_NODE=4");
+TEST_F(launcher, a_step_of_one_task_is_no_rank) {
+  // As from salloc's interactive step, or `srun --pty` with one task.
+  set("SLURM_STEP_TASKS_PER_NODE=1");
+  set("SLURM_TASKS_PER_NODE=4");
+  set("SLURM_GTIDS=0");
   set("SLURM_PTY_PORT=39933");
   EXPECT_EQ(share().cpus, no_share);
+}
+
+TEST_F(launcher, only_a_job_of_the_interactive_shell_is_alone_in_a_step_of_several) {
+  set("SLURM_STEP_TASKS_PER_NODE=4");
+  set("SLURM_GTIDS=0,1,2,3");
+  set("SLURM_PTY_PORT=39933");
+  // The fields after the name are the state, parent, process group, session and terminal.
+  const char* const typed = "210 (app) R 200 210 200 34816 210 0\n";
+  const std::pair<const char*, int> cases[] = {
+      {typed, no_share},
+      {"211 (a) 1 1 1 0 (b) R 210 210 200 34816 210 0\n", no_share},
+      // A task of `srun -n 4 app`, typed in that shell.
+      {"310 (app) R 300 310 299 0 -1 0\n", 16},
+      // The first task of `srun --pty -n 4 app`, and of `srun --pty -n 4 script`.
+      {"200 (app) R 190 200 200 34816 200 0\n", 16},
+      {"201 (app) R 200 200 200 34816 200 0\n", 16},
+      {"", 16},
+      {"210 (app) R 200 210 200", 16}};
+  for (const auto& [stat, cpus] : cases) {
+    files["/proc/self/stat"] = stat;
+    EXPECT_EQ(share().cpus, cpus) << stat;
+  }
+  // Without --pty, a terminal is one that each task opened for itself.
+  files["/proc/self/stat"] = typed;
+  set("SLURM_PTY_PORT=");
+  EXPECT_EQ(share().cpus, 16);
 }
 
 TEST_F(launcher, a_bad_value_warns_once_and_the_next_launcher_decides) {
