@@ -33,6 +33,7 @@ ELSEWHERE = {
     "tests/adapters/onednn.cpp",
     "tests/adapters/openblas.cpp",
     "tests/adapters/opencv.cpp",
+    "tests/mpi/sessions.cpp",
     "tests/support/os_windows.cpp",
 }
 

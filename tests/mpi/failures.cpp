@@ -178,6 +178,21 @@ TEST_F(mpi_failure, a_thread_that_may_not_use_mpi_is_refused) {
   }).join();
 }
 
+#if !defined(MPI_SESSION_NULL)
+TEST_F(mpi_failure, without_sessions_the_thread_level_governs_every_communicator) {
+  int level = 0;
+  MPI_Query_thread(&level);
+  if (level >= MPI_THREAD_SERIALIZED) GTEST_SKIP() << "this MPI lets any thread call it";
+  MPI_Comm copy = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+  const call loop = [&] { mpi::parallel_for(copy, 0, 9, do_nothing); };
+  std::thread([&] {
+    EXPECT_CONTAINS(message_of<std::logic_error>(loop), "MPI_THREAD_SERIALIZED");
+  }).join();
+  MPI_Comm_free(&copy);
+}
+#endif
+
 TEST_F(mpi_disagreement, on_the_range_names_the_values) {
   expect_refusal("begin: from -1 to 0",
                  [&] { mpi::parallel_for(MPI_COMM_WORLD, -odd_one_, 9, never); });

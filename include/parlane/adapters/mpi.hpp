@@ -59,8 +59,8 @@ T reduce_across(const team& ranks, const arguments& loop, T& identity, Fold& fol
 
 /// The part of [begin, end) that this rank runs, in parallel_for and parallel_reduce alike, given
 /// the same grain or options. Parts are in rank order, and may be empty. Sends nothing. Throws
-/// std::invalid_argument for a bad bound, grain or communicator, and std::logic_error if this
-/// thread may not use MPI now.
+/// std::invalid_argument for a bad bound, grain or communicator, and std::logic_error if MPI
+/// shows that this thread may not use the communicator now.
 template <class Begin, class End, class GrainOrOptions>
 [[nodiscard]] range owned_range(MPI_Comm comm, Begin begin, End end, const GrainOrOptions& how) {
   return detail::own_part(detail::team(comm), detail::read_arguments(begin, end, how));

@@ -98,7 +98,7 @@ class team {
   static constexpr int root = 0;
 
   explicit team(MPI_Comm comm) : comm_(comm) {
-    require_usable_mpi();
+    require_usable(comm);
     if (comm == MPI_COMM_NULL) {
       fail(std::invalid_argument("parlane: the communicator is MPI_COMM_NULL"));
     }
@@ -167,10 +167,29 @@ class team {
     return answer;
   }
 
+  static bool has_sessions() {
+#if defined(MPI_SESSION_NULL)  // Open MPI 5 has them, and calls itself MPI 3.1.
+    return true;
+#else
+    // The library may be newer than its header.
+    int version = 0;
+    int subversion = 0;
+    check(MPI_Get_version(&version, &subversion));
+    return version >= 4;
+#endif
+  }
+
+  /// MPI_Init, MPI_Finalize and their thread level do not govern a session's communicators, and MPI
+  /// does not say which those are. So a communicator that may be one is left for MPI to judge.
   /// Any thread may ask these questions.
-  static void require_usable_mpi() {
-    if (ask_mpi(MPI_Initialized) == 0 || ask_mpi(MPI_Finalized) != 0) {
-      fail(std::logic_error("parlane: MPI is not initialised, or is already finalised"));
+  static void require_usable(MPI_Comm comm) {
+    const bool initialised = ask_mpi(MPI_Initialized) != 0;
+    const bool predefined = comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF;
+    if (!predefined && (!initialised || has_sessions())) return;
+    if (!initialised || ask_mpi(MPI_Finalized) != 0) {
+      fail(
+          std::logic_error("parlane: MPI is not initialised, or is already finalised; this "
+                           "communicator works only between MPI_Init and MPI_Finalize"));
     }
     if (ask_mpi(MPI_Query_thread) < MPI_THREAD_SERIALIZED && ask_mpi(MPI_Is_thread_main) == 0) {
       fail(std::logic_error(
