@@ -2,15 +2,28 @@
 //
 // A backend only lends threads. Ranges, lanes, stealing, nesting, exceptions, context and the
 // knowledge of when a loop has ended belong to core, so a thread may come late, or never. Any
-// thread may call these functions, at any time from load to exit, and in a forked child.
+// thread may call these functions, at any time from load to exit, but not in a forked child.
 #pragma once
 
+#include "core/platform/process.hpp"
 #include "core/state/runtime.hpp"
-#include "core/threads/thread_source.hpp"
+#include "core/threads/pool.hpp"
 
 namespace parlane::backend {
 
 /// The threads that a caller can have, up to `count` with its own, which is at least 2.
 core::loan borrow(int count) noexcept;
 
+/// Gives up what it holds of its runtime. Calls may be under way, and more may follow.
+void release() noexcept;
+
 }  // namespace parlane::backend
+
+namespace parlane::core {
+
+/// In a forked child other runtimes still count on their parent's threads, so the pool stands in.
+inline loan borrow_threads(int count) noexcept {
+  return platform::generation() == 0 ? backend::borrow(count) : borrow_workers(count);
+}
+
+}  // namespace parlane::core

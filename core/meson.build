@@ -1,8 +1,10 @@
 core_sources = files(
   'platform/cgroup.cpp',
   'platform/clock.cpp',
+  'platform/cpus.cpp',
   'platform/files.cpp',
   'platform/futex.cpp',
+  'platform/openmp_places.cpp',
   'platform/pinning.cpp',
   'platform/process.cpp',
   'platform/thread.cpp',
@@ -17,6 +19,7 @@ core_sources = files(
   'state/parse.cpp',
   'state/stop.cpp',
   'state/unhandled.cpp',
+  'state/unwinding.cpp',
   'state/workers.cpp',
   'threads/executors.cpp',
   'threads/host.cpp',
@@ -45,6 +48,7 @@ core_sources = files(
   'tasks/future.cpp',
   'tasks/graph.cpp',
   'tasks/group.cpp',
+  'tasks/release.cpp',
   'tasks/stream.cpp',
   'tasks/task.cpp',
   'tasks/task_group.cpp',
@@ -83,6 +87,7 @@ core_needs = [headers_dep, cpp.find_library('dl', required: false)]
 
 # Core needs exceptions, whatever the project that embeds it is built with.
 core_args = cpp.get_supported_arguments('-fexceptions', '-frtti', '-fno-plt')
+core_args += '-DPARLANE_DETAIL_CALLS_BACK='
 if on_windows and not static_only
   core_args += '-DPARLANE_API=__declspec(dllexport)'
 endif

@@ -2,23 +2,14 @@
 #include <parlane/config.h>
 
 #include "backends/backend.hpp"
-#include "core/platform/per_process.hpp"
-#include "core/platform/thread.hpp"
-#include "core/state/settings.hpp"
-#include "core/threads/pool.hpp"
 
 namespace parlane::backend {
 
 const char* const name = "native";
+const char* const version = "parlane " PARLANE_VERSION;
 
-description describe() noexcept {
-  return {"parlane " PARLANE_VERSION, platform::usable_cpus(), nullptr};
-}
+core::loan borrow(int count) noexcept { return core::borrow_workers(count); }
 
-core::loan borrow(int count) noexcept {
-  static core::per_process<core::pool> workers;
-  core::pool* pool = workers.get(worker_kind::loop);
-  return {pool, pool != nullptr ? count : 1, core::current_placement() != placement::none};
-}
+void release() noexcept {}
 
 }  // namespace parlane::backend

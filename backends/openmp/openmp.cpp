@@ -9,21 +9,23 @@
 #include <string>
 
 #include "backends/backend.hpp"
-#include "core/platform/process.hpp"
-#include "core/platform/thread.hpp"
+#include "core/platform/cpus.hpp"
 #include "core/state/parse.hpp"
 #include "core/state/settings.hpp"
 
 #define PARLANE_TEXT(x) #x
 #define PARLANE_NUMBER(x) PARLANE_TEXT(x)
 
+/// The threads that LLVM's runtime knows, which are none until it starts. Only that has it, and it
+/// may stand in for the runtime that parlane was built with.
+extern "C" [[gnu::weak, gnu::visibility("default")]] int llvms_threads(void* location) asm(
+    PARLANE_NUMBER(__USER_LABEL_PREFIX__) "__kmpc_global_num_threads");
+
 namespace parlane::backend {
 namespace {
 
-/// In a child the runtime still counts on its parent's threads, and libgomp waits for them forever.
-bool forked() noexcept { return platform::generation() != 0; }
+bool is_llvms() noexcept { return &llvms_threads != nullptr; }
 
-#ifdef KMP_VERSION_MAJOR
 bool is_plain_list(std::string_view text) noexcept {
   const std::size_t comma = text.find(',');
   return text.find_first_not_of("0123456789, ") == std::string_view::npos &&
@@ -31,31 +33,52 @@ bool is_plain_list(std::string_view text) noexcept {
          (comma == std::string_view::npos || is_plain_list(text.substr(comma + 1)));
 }
 
-/// LLVM's runtime aborts if it starts with a blank or malformed OMP_NUM_THREADS, so it is shown a
-/// sound one while it starts. Replacing a variable's value moves nothing that others may be
-/// reading.
-void start_runtime() noexcept {
-  static std::once_flag started;
-  std::call_once(started, [] {
-    constexpr const char* variable = "OMP_NUM_THREADS";
-    const char* text = std::getenv(variable);
-    if (text == nullptr || is_plain_list(text)) return;
-    const std::string typed = text;
-    const int count = core::parse_count_list(typed).value_or(platform::usable_cpus());
-    setenv(variable, std::to_string(count).c_str(), 1);
+/// Returns the runtime's count where nobody has called omp_set_num_threads(). LLVM's aborts if it
+/// starts with a blank or malformed OMP_NUM_THREADS, so it is shown a sound one meanwhile.
+/// Replacing a variable's value moves nothing that others may be reading.
+int start_runtime() noexcept {
+  constexpr const char* variable = "OMP_NUM_THREADS";
+  const char* const text = std::getenv(variable);
+  if (text == nullptr) return omp_get_num_procs();
+  const std::string typed = text;
+  const bool is_sound = is_plain_list(typed);
+  if (!is_sound && (!is_llvms() || llvms_threads(nullptr) != 0)) return omp_get_num_procs();
+  const int count = core::parse_count_list(typed).value_or(platform::usable_cpus());
+  if (!is_sound) setenv(variable, std::to_string(count).c_str(), 1);
+  omp_get_num_procs();
+  if (!is_sound) setenv(variable, typed.c_str(), 1);
+  return count;
+}
+
+int runtimes_default() noexcept {
+  static const int count = start_runtime();
+  return count;
+}
+
+/// libgomp has just taken its default from the environment and the mask, which may change later.
+__attribute__((constructor(101))) void note_default() noexcept {
+  if (!is_llvms()) runtimes_default();
+}
+
+/// LLVM's runtime takes the mask of the thread that starts it for the process's, and imposes that
+/// on every other thread at its first call.
+void introduce_this_thread() noexcept {
+  thread_local bool is_known = false;
+  if (!is_llvms() || std::exchange(is_known, true)) return;
+  platform::call_on_usable_cpus([] {
+    runtimes_default();
     omp_get_num_procs();
-    setenv(variable, typed.c_str(), 1);
   });
 }
-#else
-void start_runtime() noexcept {}
-#endif
+
+thread_local bool has_led_a_team = false;
 
 class team final : public core::thread_source {
  public:
   constexpr team() noexcept : thread_source(kind::team) {}
 
   void run_team(int size, member_fn member, void* argument) noexcept override {
+    has_led_a_team = true;
     std::jmp_buf past_the_barrier;
     if (setjmp(past_the_barrier) != 0) return;
 
@@ -64,7 +87,7 @@ class team final : public core::thread_source {
       const int index = omp_get_thread_num();
       member(argument, index, omp_get_num_threads());
       // A body forked. The child never uses the runtime again, so it can leave the region open.
-      if (index == 0 && forked()) std::longjmp(past_the_barrier, 1);
+      if (index == 0 && platform::generation() != 0) std::longjmp(past_the_barrier, 1);
     }
   }
 } callers_team;
@@ -72,24 +95,26 @@ class team final : public core::thread_source {
 }  // namespace
 
 const char* const name = "openmp";
-
-description describe() noexcept {
-  constexpr const char* version = "OpenMP " PARLANE_NUMBER(_OPENMP);
-  if (forked()) return {version, platform::usable_cpus(), "loops are serial after fork"};
-  start_runtime();
-  // The runtime knows the CPUs from before OMP_PROC_BIND narrowed the main thread's mask. Without
-  // binding it looks at the calling thread, which the host may have pinned.
-  return {version, std::max(omp_get_num_procs(), platform::usable_cpus()), nullptr};
-}
+const char* const version = "OpenMP " PARLANE_NUMBER(_OPENMP);
 
 core::loan borrow(int count) noexcept {
-  if (forked()) return {};
-  start_runtime();
-  if (omp_in_parallel() != 0) return {};
+  introduce_this_thread();
+  // Even in a region of one thread, libgomp would start new threads for each team.
+  if (omp_get_level() != 0) return {};
+  const int allowed = omp_get_max_threads();
   // The whole count even for a small loop, because libgomp replaces threads when the size changes.
+  const int threads = allowed != runtimes_default() ? std::min(count, allowed) : count;
+  if (threads == 1) return {};
   return {
-      &callers_team, count,
+      &callers_team, threads,
       omp_get_proc_bind() != omp_proc_bind_false || core::current_placement() != placement::none};
+}
+
+/// A hard pause would end LLVM's threads too, but with them the host's locks and settings.
+void release() noexcept {
+  if (!has_led_a_team || omp_get_level() != 0) return;
+  has_led_a_team = false;
+  omp_pause_resource_all(omp_pause_soft);
 }
 
 }  // namespace parlane::backend

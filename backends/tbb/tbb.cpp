@@ -1,105 +1,220 @@
-// Lends oneTBB's workers, through an arena that the caller never enters: task_arena::execute blocks
-// while an arena is full, and replaces the caller's rounding mode.
+// Lends oneTBB's workers: those of the caller's arena, or else of a private one. The caller never
+// enters an arena or waits in one. task_arena::execute blocks while an arena is full and replaces
+// the rounding mode, and a waiter runs the host's tasks under whatever lock it holds.
+#include <oneapi/tbb/cache_aligned_allocator.h>
 #include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/task.h>
 #include <oneapi/tbb/task_arena.h>
-#include <oneapi/tbb/tbb_allocator.h>
+#include <oneapi/tbb/task_group.h>
 #include <oneapi/tbb/version.h>
 
 #include <algorithm>
 #include <atomic>
-#include <memory>
+#include <cfenv>
 
 #include "backends/backend.hpp"
 #include "core/platform/cpu.hpp"
-#include "core/platform/process.hpp"
-#include "core/platform/thread.hpp"
+#include "core/platform/fp_state.hpp"
 #include "core/state/settings.hpp"
+#include "core/sync/ref.hpp"
 
 namespace parlane::backend {
 namespace {
 
-/// Never destroyed, since items may be queued in it at any time up to exit.
-struct arena {
-  tbb::task_arena slots;
-  int workers;
-  arena* older;
+class arena : public tbb::task_arena {
+ public:
+  using task_arena::task_arena;
+
+  /// Null unless it is initialised or attached.
+  [[nodiscard]] const void* identity() const noexcept { return my_arena.load(); }
+  /// Those of a caller that is in it. Enqueuing would start a worker even where it has no slot.
+  [[nodiscard]] int threads() const noexcept {
+    return my_max_concurrency - std::max(static_cast<int>(my_num_reserved_slots) - 1, 0);
+  }
 };
 
-std::atomic<arena*> newest{nullptr};
+/// The arena that oneTBB gave the thread at its first use, if parlane is to pass it over.
+thread_local const void* bypassed = nullptr;
+/// The private arena that the thread works for, if any.
+thread_local const void* own_arena = nullptr;
+
+/// Whether a caller that wants `threads` takes them from `current`. It does in the host's tasks and
+/// in task_arena::execute(). Outside both it does if the host used oneTBB first, and so may observe
+/// that arena, unless the host's limit allows more threads than that has.
+bool is_the_hosts(const arena& current, int threads) noexcept {
+  if (current.identity() == nullptr || current.identity() == own_arena) return false;
+  if (tbb::task::current_context() != nullptr) return true;
+  // Only the stack tells it from an arena of the same size that the thread has entered.
+  if (current.identity() != bypassed && current.threads() < threads &&
+      current.threads() == tbb::info::default_concurrency() &&
+      !platform::is_called_from_library_of(reinterpret_cast<void*>(&tbb::detail::r1::execute))) {
+    bypassed = current.identity();
+  }
+  return current.identity() != bypassed;
+}
+
+/// An arena keeps its maker's floating-point mode for the algorithms that run in it.
+class default_fp_mode {
+ public:
+  default_fp_mode() noexcept { std::fesetenv(FE_DFL_ENV); }
+
+ private:
+  const platform::fp_guard own_{platform::fp_mode::current()};
+};
+
+/// A thread's first use of oneTBB gives it an arena, which the host's later algorithms get too.
+void introduce_this_thread() {
+  if (tbb::this_task_arena::current_thread_index() != arena::not_initialized) return;
+  const default_fp_mode mode;
+  tbb::this_task_arena::isolate([] {});
+  bypassed = arena(arena::attach{}).identity();
+}
+
+/// All callers outside the host's arenas share one, whose size bounds their helpers together. That
+/// cannot change, and a larger one than needed would wake workers for nothing.
+struct private_arena : core::counted {
+  /// Slot 0 stays free, since its number is the caller's.
+  explicit private_arena(int helpers) : slots(helpers + 1, 1), workers(helpers) {
+    slots.initialize();
+  }
+
+  arena slots;
+  const int workers;
+};
+
+core::global_ref<private_arena> shared;
 std::atomic<int> most_wanted{0};
 alignas(platform::cache_line) std::atomic<int> unstarted_items{0};
 
-/// In a child, oneTBB still counts on its parent's workers.
-bool forked() noexcept { return platform::generation() != 0; }
-
-/// The caller and the workers that the host allows. Enqueuing would start a worker even at 1.
-int threads_for(int count) noexcept {
-  if (forked()) return 1;
-  const std::size_t limit =
-      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-  return static_cast<int>(std::clamp<std::size_t>(limit, 1, static_cast<std::size_t>(count)));
-}
-
-/// All callers share one, whose size bounds their helpers together. That cannot change, and a
-/// larger one than needed would wake workers for nothing.
-tbb::task_arena& arena_for(int wanted) {
+core::ref<private_arena> private_arena_for(int wanted) {
   int most = most_wanted.load();
   while (most < wanted && !most_wanted.compare_exchange_weak(most, wanted)) {
   }
   const int workers = std::min(std::max(most, wanted), core::most_helpers());
-  for (arena* seen = newest.load();;) {
-    for (arena* each = seen; each != nullptr; each = each->older) {
-      if (each->workers == workers) return each->slots;
-    }
-    std::unique_ptr<arena> fresh(new arena{tbb::task_arena(workers, 0), workers, seen});
-    fresh->slots.initialize();
-    if (newest.compare_exchange_strong(seen, fresh.get())) return fresh.release()->slots;
-  }
+  core::ref<private_arena> current = shared.get();
+  if (current && current->workers == workers) return current;
+  const default_fp_mode mode;
+  current = core::ref<private_arena>::adopt(new private_arena(workers));
+  shared.set(current);
+  return current;
 }
 
-/// An enqueued task has the arena's context, so the host's cancellations do not reach it.
-bool enqueue(core::work_item& item, int workers) noexcept {
-  // enqueue() can throw after it has queued the task, so whoever clears this owns the item.
-  using claim = std::atomic<core::work_item*>;
-  std::shared_ptr<claim> unclaimed;
-  unstarted_items.fetch_add(1);
-  try {
-    unclaimed = std::allocate_shared<claim>(tbb::tbb_allocator<claim>(), &item);
-    arena_for(workers).enqueue([unclaimed] {
-      if (core::work_item* own = unclaimed->exchange(nullptr)) {
-        unstarted_items.fetch_sub(1);
-        own->run();
-      }
-    });
-    return true;
-  } catch (...) {
-    if (unclaimed && unclaimed->exchange(nullptr) == nullptr) return true;
-    unstarted_items.fetch_sub(1);
-    return false;
-  }
+thread_local tbb::task_group_context* own_context = nullptr;
+
+/// Whatever one body has cancelled, the algorithms in the bodies of other work must run.
+void renew_context() noexcept {
+  if (own_context->is_group_execution_cancelled()) own_context->reset();
 }
+
+/// Under a context of its own, since a body may cancel the current one.
+void run_apart(core::work_item& item) noexcept {
+  bool has_run = false;
+  try {
+    tbb::task_group_context context(tbb::task_group_context::isolated);
+    const core::scoped_value<tbb::task_group_context*> current(own_context, &context);
+    const core::scoped_value<void (*)() noexcept> hook(core::this_thread().before_helping,
+                                                       &renew_context);
+    tbb::task_group(context).run_and_wait([&] { has_run = true, item.run(); });
+  } catch (...) {
+    // oneTBB has run out of memory.
+  }
+  if (!has_run) item.run();
+}
+
+/// A task of its own type, because oneTBB aborts on an enqueued function whose arena's context has
+/// been cancelled.
+class visit final : public tbb::detail::d1::task {
+ public:
+  static bool enqueue(core::work_item& item, arena& into, bool is_private) {
+    auto* const task = new visit(item, is_private ? into.identity() : nullptr);
+    unstarted_items.fetch_add(1);
+    try {
+      tbb::detail::r1::enqueue(*task, &into);
+    } catch (...) {
+      // It may be queued all the same, so it stays, and whoever claims the item owns that.
+      return task->claim() == nullptr;
+    }
+    task->release();
+    return true;
+  }
+
+  // From oneTBB's heap, like its other tasks.
+  static void* operator new(std::size_t /*size*/) {
+    return tbb::cache_aligned_allocator<visit>().allocate(1);
+  }
+  static void operator delete(void* task) noexcept {
+    tbb::cache_aligned_allocator<visit>().deallocate(static_cast<visit*>(task), 1);
+  }
+
+ private:
+  visit(core::work_item& item, const void* private_one) noexcept
+      : item_(&item), private_one_(private_one) {}
+
+  core::work_item* claim() noexcept {
+    core::work_item* const item = item_.exchange(nullptr);
+    if (item != nullptr) unstarted_items.fetch_sub(1);
+    return item;
+  }
+
+  void release() noexcept {
+    if (owners_.fetch_sub(1) == 1) delete this;
+  }
+
+  task* execute(tbb::detail::d1::execution_data& /*data*/) override {
+    const core::scoped_value<const void*> inside(own_arena, private_one_);
+    core::work_item* const item = claim();
+    release();
+    if (item != nullptr) run_apart(*item);
+    return nullptr;
+  }
+  task* cancel(tbb::detail::d1::execution_data& data) override { return execute(data); }
+
+  std::atomic<core::work_item*> item_;
+  const void* const private_one_;
+  /// The sender and oneTBB.
+  std::atomic<int> owners_{2};
+};
 
 class workers final : public core::thread_source {
  public:
   constexpr workers() noexcept : thread_source(kind::borrowed, &unstarted_items) {}
 
   bool send(core::work_item& item, request wanted) noexcept override {
-    return enqueue(item, wanted.threads);
+    try {
+      if (wanted.circle == nullptr) {
+        introduce_this_thread();
+        return visit::enqueue(item, private_arena_for(wanted.threads)->slots, true);
+      }
+      // Only a thread that is in an arena can tell that it still exists.
+      arena current(arena::attach{});
+      return current.identity() == wanted.circle && visit::enqueue(item, current, false);
+    } catch (...) {
+      return false;
+    }
   }
 } arena_workers;
 
 }  // namespace
 
 const char* const name = "tbb";
-
-description describe() noexcept {
-  return {"oneTBB " TBB_VERSION_STRING, platform::usable_cpus(),
-          forked() ? "loops are serial after fork" : nullptr};
-}
+const char* const version = "oneTBB " TBB_VERSION_STRING;
 
 core::loan borrow(int count) noexcept {
-  const int threads = threads_for(count);
-  return {threads > 1 ? &arena_workers : nullptr, threads};
+  const std::size_t limit =
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  core::loan lent{&arena_workers, static_cast<int>(std::min<std::size_t>(limit, count))};
+  if (const arena current(arena::attach{}); is_the_hosts(current, lent.threads)) {
+    lent.threads = std::min(lent.threads, current.threads());
+    lent.circle = current.identity();
+  }
+  return lent.threads > 1 ? lent : core::loan();
+}
+
+/// tbb::finalize() fails while an arena is initialised.
+void release() noexcept {
+  most_wanted.store(0);
+  if (shared.get()) shared.set({});
 }
 
 }  // namespace parlane::backend

@@ -9,8 +9,7 @@ namespace parlane::c_api {
 namespace {
 
 template <class Settings>
-int run_loop(index_t begin, index_t end, Settings settings, parlane_body_fn body,
-             void* context) noexcept {
+int run_loop(index_t begin, index_t end, Settings settings, parlane_body_fn body, void* context) {
   return guarded([&] {
     require(body, "the body");
     detail::loop_options opts;
@@ -29,12 +28,12 @@ int run_loop(index_t begin, index_t end, Settings settings, parlane_body_fn body
 using namespace parlane;
 
 int parlane_parallel_for(int64_t begin, int64_t end, int64_t grain, parlane_body_fn body,
-                         void* context) noexcept {
+                         void* context) {
   return c_api::run_loop(begin, end, grain, body, context);
 }
 
 int parlane_parallel_for_with(int64_t begin, int64_t end, const parlane_options* options,
-                              parlane_body_fn body, void* context) noexcept {
+                              parlane_body_fn body, void* context) {
   return c_api::run_loop(begin, end, options, body, context);
 }
 

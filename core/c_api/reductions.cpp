@@ -74,7 +74,7 @@ struct reduction {
 
 template <class Settings>
 int run_reduction(index_t begin, index_t end, Settings settings, void* value, std::size_t size,
-                  parlane_fold_fn fold, parlane_combine_fn combine, void* context) noexcept {
+                  parlane_fold_fn fold, parlane_combine_fn combine, void* context) {
   return guarded([&] {
     require(value, "the value");
     require(fold, "fold");
@@ -103,13 +103,12 @@ int run_reduction(index_t begin, index_t end, Settings settings, void* value, st
 }  // namespace parlane::c_api
 
 int parlane_parallel_reduce(int64_t begin, int64_t end, int64_t grain, void* value, size_t size,
-                            parlane_fold_fn fold, parlane_combine_fn combine,
-                            void* context) noexcept {
+                            parlane_fold_fn fold, parlane_combine_fn combine, void* context) {
   return parlane::c_api::run_reduction(begin, end, grain, value, size, fold, combine, context);
 }
 
 int parlane_parallel_reduce_with(int64_t begin, int64_t end, const parlane_options* options,
                                  void* value, size_t size, parlane_fold_fn fold,
-                                 parlane_combine_fn combine, void* context) noexcept {
+                                 parlane_combine_fn combine, void* context) {
   return parlane::c_api::run_reduction(begin, end, options, value, size, fold, combine, context);
 }

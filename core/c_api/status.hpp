@@ -4,6 +4,8 @@
 
 #include <parlane/parlane.h>
 
+#include <exception>
+
 namespace parlane::c_api {
 
 /// Inside a handler: records the exception as this thread's last error, and returns its status.
@@ -17,11 +19,13 @@ int report(int status, const char* message) noexcept;
 
 /// The status of `work()`. Every C function that can fail goes through this.
 template <class Work>
-int guarded(Work work) noexcept {
+int guarded(Work work) {
   try {
     work();
     return PARLANE_OK;
   } catch (...) {
+    // The unwinding of a thread that ends is no C++ exception, and must pass.
+    if (!std::current_exception()) throw;
     return report_exception();
   }
 }

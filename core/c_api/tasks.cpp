@@ -36,7 +36,7 @@ int parlane_launch(parlane_task_fn task, void* context, parlane_future** future)
   });
 }
 
-int parlane_wait(parlane_future* future) noexcept {
+int parlane_wait(parlane_future* future) {
   return c_api::guarded(
       [&] { detail::future_access::adopt<void>(c_api::handle_of(future)).get(); });
 }

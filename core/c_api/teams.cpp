@@ -17,14 +17,13 @@ int refuse_no_team() noexcept {
 }
 
 template <class Work>
-int with_team(const parlane_team* team, Work work) noexcept {
+int with_team(const parlane_team* team, Work work) {
   return team != nullptr ? c_api::guarded([&] { work(team->own); }) : refuse_no_team();
 }
 
 }  // namespace
 
-int parlane_run_team(const parlane_options* options, parlane_member_fn member,
-                     void* context) noexcept {
+int parlane_run_team(const parlane_options* options, parlane_member_fn member, void* context) {
   return c_api::guarded([&] {
     c_api::require(member, "the member's function");
     detail::loop_options opts;
@@ -45,11 +44,11 @@ int parlane_team_size(const parlane_team* team) noexcept {
   return team != nullptr ? team->own.size() : refuse_no_team();
 }
 
-int parlane_team_barrier(parlane_team* team) noexcept {
+int parlane_team_barrier(parlane_team* team) {
   return with_team(team, [](parlane::team& own) { own.barrier(); });
 }
 
-int parlane_team_single(parlane_team* team, int (*call)(void*), void* context) noexcept {
+int parlane_team_single(parlane_team* team, int (*call)(void*), void* context) {
   return with_team(team, [&](parlane::team& own) {
     c_api::require(call, "the function");
     own.single([&] { c_api::check_callback(call(context), "the function"); });
@@ -57,7 +56,7 @@ int parlane_team_single(parlane_team* team, int (*call)(void*), void* context) n
 }
 
 int parlane_team_share(parlane_team* team, int64_t begin, int64_t end, int64_t grain,
-                       parlane_body_fn body, void* context) noexcept {
+                       parlane_body_fn body, void* context) {
   return with_team(team, [&](parlane::team& own) {
     c_api::require(body, "the body");
     own.share(begin, end, grain, [&](index_t from, index_t to) {
@@ -66,7 +65,7 @@ int parlane_team_share(parlane_team* team, int64_t begin, int64_t end, int64_t g
   });
 }
 
-int parlane_run_concurrent(int count, int (*call)(void*, int), void* context) noexcept {
+int parlane_run_concurrent(int count, int (*call)(void*, int), void* context) {
   return c_api::guarded([&] {
     c_api::require(call, "the function");
     run_concurrent(count, [&](int i) { c_api::check_callback(call(context, i), "the function"); });

@@ -3,6 +3,7 @@
 #include <system_error>
 
 #include "core/platform/cgroup.hpp"
+#include "core/platform/process.hpp"
 #include "core/state/runtime.hpp"
 #include "core/state/settings.hpp"
 #include "core/threads/pool.hpp"
@@ -20,11 +21,10 @@ std::string report() {
     text.append(label).append(": ").append(value).append("\n");
   };
 
-  const backend::description runtime = backend::describe();
   line("parlane", PARLANE_VERSION);
   line("backend", backend::name);
-  line("runtime", runtime.version);
-  if (runtime.limitation != nullptr) line("limitation", runtime.limitation);
+  line("runtime", backend::version);
+  if (platform::generation() != 0) line("after fork", "helpers are parlane's own workers");
 
   const int process_count = core::decide_default_count();
   line("threads", decided(process_count, core::default_count_source()));

@@ -1,4 +1,5 @@
 #include "core/loops/call.hpp"
+#include "core/state/unwinding.hpp"
 
 #include <parlane/stop.hpp>
 #include <stdexcept>
@@ -9,7 +10,7 @@ bool call::should_stop(thread_state& self) noexcept {
   try {
     return with.stop != nullptr && with.stop->requested(self);
   } catch (...) {
-    fail(std::current_exception());
+    fail(caught());
     return true;
   }
 }
@@ -45,12 +46,12 @@ void call::note_cancelled() noexcept {
   with.stop != nullptr&& with.stop->has_fired() ? skip() : note_exception();
 }
 
-void call::note_exception() noexcept { fail(std::current_exception()); }
+void call::note_exception() noexcept { fail(caught()); }
 
 void call::throw_outcome() {
   halted.store(false);
   const bool work_is_missing = skipped.exchange(false);
-  if (has_error.exchange(false)) std::rethrow_exception(std::exchange(error, nullptr));
+  if (has_error.exchange(false)) rethrow(std::exchange(error, nullptr));
   if (work_is_missing) throw cancelled();
 }
 

@@ -12,6 +12,7 @@
 #include "core/state/entry_hooks.hpp"
 #include "core/state/settings.hpp"
 #include "core/state/stop_scope.hpp"
+#include "core/state/unwinding.hpp"
 
 namespace parlane::core {
 
@@ -96,9 +97,10 @@ struct call : scope {
 
   /// For the caller, once it has ended: passes on its floating-point flags, and throws if it
   /// failed. The record is then as new.
-  void conclude() {
+  void conclude(thread_state& self) {
     pass_on_flags();
     if (halted.load(std::memory_order_relaxed)) throw_outcome();
+    resume_unwinding(self);
     if (with.stop != nullptr) with.stop->conclude();
   }
   void pass_on_flags() noexcept {

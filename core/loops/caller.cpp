@@ -74,11 +74,13 @@ class caller {
     if (what.length == spec_.what.length && !record.halted.load()) {
       self_.costs.add(spec_.where).observe(spec_.where, pace.spent());
     }
-    record.conclude();
+    record.conclude(self_);
   }
 
   /// Runs slices alone for as long as the team is with another caller.
-  void run_with_team(const loan& lent) {
+  void run_with_team(loan lent) {
+    if (lent.threads > cpu_count() && !needs_surplus(lent)) lent.threads = cpu_count();
+    if (lent.threads == 1) return run_alone(spec_.what);
     std::atomic<bool>& is_taken = lent.source->team_is_taken;
     const std::uint64_t slice = divide_up(spec_.what.units(), tuning::slices);
     while (is_taken.load() || is_taken.exchange(true)) {
@@ -96,6 +98,17 @@ class caller {
       ~giving_back() { flag.store(false, std::memory_order_release); }  // Pairs with the exchange.
     } afterwards{is_taken};
     run_outermost(lent);
+  }
+
+  /// A team waits for every member, so those beyond the CPUs cannot join late, as others do. And a
+  /// change of size replaces threads, so they stay until many loops in a row have been short.
+  bool needs_surplus(const loan& lent) noexcept {
+    // Where there is a thread for each unit, one that blocks must not hold up another.
+    const bool is_short =
+        !spec_.fixed && spec_.what.units() > static_cast<unsigned>(lent.threads) &&
+        past_.key != 0 && past_.work_at(spec_.where) < cpu_count() * tuning::surplus_delay;
+    self_.short_loops = is_short ? std::min(self_.short_loops + 1, tuning::team_inertia) : 0;
+    return self_.short_loops < tuning::team_inertia;
   }
 
   void recall_cost() noexcept {
@@ -208,7 +221,7 @@ class caller {
       if (entry.scale == 0 && past_.key != 0) entry = past_;
       learn(entry, spec_, plan_, seen_);
     }
-    record.conclude();
+    record.conclude(self_);
   }
 
   thread_state& self_;
@@ -238,9 +251,9 @@ int threads_allowed(const position& where, int count) noexcept {
 loan borrow_helpers(const executor_choice* choice, int count, ref<executor_state>& host) noexcept {
   if (count == 1) return {};
   host = executor_for(choice, executor_use::loops);
-  return host ? loan{host.get(), std::min(count, host->threads + 1)} : backend::borrow(count);
+  return host ? loan{host.get(), std::min(count, host->threads + 1)} : borrow_threads(count);
 }
 
-void run_shared(thread_state& self, loop_spec&& spec) { caller(self, spec).run(); }
+void run_shared(thread_state& self, loop_spec& spec) { caller(self, spec).run(); }
 
 }  // namespace parlane::core

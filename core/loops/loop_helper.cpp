@@ -3,6 +3,7 @@
 
 #include "core/loops/loop_region.hpp"
 #include "core/scheduler/helper.hpp"
+#include "core/state/unwinding.hpp"
 
 namespace parlane::core {
 namespace {
@@ -95,7 +96,7 @@ class loop_helper {
 
   void run(const loot& part) noexcept {
     self_.run(part);
-    platform::exit_if_forked_since(home_.born);
+    return_to_source(home_.born);
   }
 
   template <class News>

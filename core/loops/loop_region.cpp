@@ -1,4 +1,5 @@
 #include "core/loops/loop_region.hpp"
+#include "core/state/unwinding.hpp"
 
 #include "core/loops/arrivals.hpp"
 
@@ -113,7 +114,7 @@ platform::nanos loop_region::run_home(thief& self, offer seen) noexcept {
   lock.unlock();
   call_children(own.index, seen);
   home.drain_as_guest(self.thread, own.index);
-  platform::exit_if_forked_since(born);
+  return_to_source(born);
   home.report(false);
   return home.busy_time();
 }

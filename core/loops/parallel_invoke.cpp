@@ -55,7 +55,7 @@ class fork_job final : public job, public call {
     }
     if (stolen_.load() != 0) await(self, own, [this] { return stolen_.load() == 0; });
     if (born != platform::generation()) refuse_orphaned();
-    conclude();
+    conclude(self);
   }
 
   bool give(lane& victim, thief& to, loot& part) noexcept override {

@@ -16,7 +16,7 @@ class region_lease {
  public:
   /// Throws std::bad_alloc.
   region_lease(const loan& lent, const position& where) : cache_(region_cache::of(*lent.source)) {
-    region_ = static_cast<loop_region*>(cache_.take());
+    region_ = static_cast<loop_region*>(cache_.take(lent.circle));
     if (region_ == nullptr || region_->size() < lent.threads) enlarge(lent);
     region_->crowd = std::min(crowd_around(where) * lent.threads, max_count);
   }
@@ -33,6 +33,7 @@ class region_lease {
     if (region_ == nullptr || region_->capacity < lent.threads) {
       if (region_ != nullptr) retire(*region_);
       region_ = new loop_region(*lent.source, 1 << platform::bit_width(lent.threads - 1U));
+      region_->circle = lent.circle;
     }
     try {
       region_->grow(lent.threads);

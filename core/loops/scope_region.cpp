@@ -48,7 +48,8 @@ scope_region* scope_region::join(const thread_state& self, const position& origi
     for (scope_region* each = near.regions.oldest(); each != nullptr;
          each = near.regions.after(*each)) {
       if (each->user_ != &self || each->lent_.source != lent.source) continue;
-      if (each->lent_.threads == lent.threads) return ++each->scopes_, each;
+      if (each->lent_.threads != lent.threads || each->lent_.circle != lent.circle) continue;
+      return ++each->scopes_, each;
     }
   }
   auto* fresh = new scope_region(self, origin, lent, std::move(executor));
@@ -69,7 +70,7 @@ void scope_region::leave() noexcept {
 }
 
 bool scope_region::take_team() noexcept {
-  return is_team() && backend::borrow(lent_.threads).source == lent_.source &&
+  return is_team() && borrow_threads(lent_.threads).source == lent_.source &&
          !lent_.source->team_is_taken.exchange(true);
 }
 

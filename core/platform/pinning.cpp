@@ -6,8 +6,8 @@
 #include <map>
 #include <mutex>
 
+#include "core/platform/cpus.hpp"
 #include "core/platform/per_process.hpp"
-#include "core/platform/thread.hpp"
 #include "core/platform/topology.hpp"
 
 namespace parlane::platform {

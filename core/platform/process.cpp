@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unwind.h>
 #endif
 #if defined(__linux__)
 #include <sys/syscall.h>
@@ -33,13 +34,8 @@ void stay_loaded() noexcept {
 #else
   Dl_info self;
   if (dladdr(&forks_survived, &self) == 0 || self.dli_fname == nullptr) return;
-  // Looked up by name, because linking to dlopen makes fully static programs warn.
-  using open_fn = void* (*)(const char*, int);
-  const auto open = reinterpret_cast<open_fn>(dlsym(RTLD_DEFAULT, "dlopen"));
-  // This fails for the main program, which needs no help; the host must not see that error.
-  if (open == nullptr || open(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) {
-    dlerror();
-  }
+  // This fails for the main program, which needs no help.
+  open_loaded(self.dli_fname, RTLD_NODELETE);
 #endif
 }
 
@@ -54,10 +50,38 @@ __attribute__((constructor(101))) void prepare_process() noexcept {
 
 }  // namespace
 
+#if !PARLANE_WINDOWS
+void* open_loaded(const char* path, int flags) noexcept {
+  // Looked up by name, because linking to dlopen makes fully static programs warn.
+  using open_fn = void* (*)(const char*, int);
+  const auto open = reinterpret_cast<open_fn>(dlsym(RTLD_DEFAULT, "dlopen"));
+  void* const handle = open != nullptr ? open(path, RTLD_LAZY | RTLD_NOLOAD | flags) : nullptr;
+  if (handle == nullptr) dlerror();
+  return handle;
+}
+#endif
+
+bool is_called_from_library_of([[maybe_unused]] void* code) noexcept {
+#if PARLANE_WINDOWS
+  return true;
+#else
+  Dl_info library;
+  if (dladdr(code, &library) == 0) return true;
+  const _Unwind_Trace_Fn look = [](_Unwind_Context* frame, void* base) {
+    Dl_info own;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address.
+    const bool is_known = dladdr(reinterpret_cast<void*>(_Unwind_GetIP(frame)), &own) != 0;
+    return is_known && own.dli_fbase == base ? _URC_NORMAL_STOP : _URC_NO_REASON;
+  };
+  return _Unwind_Backtrace(look, library.dli_fbase) != _URC_END_OF_STACK;
+#endif
+}
+
 long process_id() noexcept { return getpid(); }
 
 std::FILE* open_to_read(const char* path) noexcept {
-  return std::fopen(path, PARLANE_LINUX ? "rbe" : "rb");
+  // With `c`, no read is a cancellation point.
+  return std::fopen(path, PARLANE_LINUX ? "rbce" : "rb");
 }
 
 std::FILE* open_to_write(const char* path) noexcept {

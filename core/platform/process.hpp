@@ -16,6 +16,13 @@ inline std::uint32_t generation() noexcept {
 
 long process_id() noexcept;
 
+/// dlopen() for an object that is loaded already. Null if it is not, and the host sees no error.
+void* open_loaded(const char* path, int flags) noexcept;
+
+/// Whether a function of the shared library that holds `code` is among this one's callers. True
+/// where the system does not tell. It takes microseconds, and the loader's lock.
+bool is_called_from_library_of(void* code) noexcept;
+
 /// Opens a binary file that programs started from this one do not inherit. Null on failure.
 std::FILE* open_to_read(const char* path) noexcept;
 

@@ -7,11 +7,15 @@
 #include <cstdio>
 #include <thread>
 
-#if PARLANE_CPU_MASKS
-#include <sched.h>
-#include <sys/syscall.h>
-#elif PARLANE_WINDOWS
+#include "core/platform/cpus.hpp"
+
+#if PARLANE_WINDOWS
 #include <windows.h>
+#else
+#include <dlfcn.h>
+#endif
+#if PARLANE_LINUX
+#include <sys/syscall.h>
 #endif
 
 namespace parlane::platform {
@@ -19,16 +23,28 @@ namespace {
 
 thread_local thread* own_thread = nullptr;
 
-#if PARLANE_CPU_MASKS
-/// The main thread's CPUs. The calling thread's would do wrong when the host has pinned it.
-struct cpu_mask {
-  cpu_set_t sets[8]{};  // For 8192 CPUs, the most that the kernel supports.
+/// A wait of parlane's must not be where a pending pthread_cancel() takes effect.
+class uncancellable {
+ public:
+  uncancellable() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  uncancellable(const uncancellable&) = delete;
+  uncancellable& operator=(const uncancellable&) = delete;
+  ~uncancellable() { pthread_setcancelstate(before_, &before_); }
 
-  bool read() noexcept {
-    return sched_getaffinity(getpid(), sizeof sets, sets) == 0 ||
-           sched_getaffinity(0, sizeof sets, sets) == 0;
-  }
+ private:
+  int before_ = 0;
 };
+
+/// glibc takes a thread's thread-local data out of its stack, and only this tells how much that is.
+std::size_t (*least_stack)(const pthread_attr_t*) = nullptr;
+
+#if defined(__GLIBC__)
+// At load, because it takes the loader's lock.
+__attribute__((constructor(101))) void find_least_stack() noexcept {
+  least_stack =
+      reinterpret_cast<decltype(least_stack)>(dlsym(RTLD_DEFAULT, "__pthread_get_minstack"));
+  if (least_stack == nullptr) dlerror();
+}
 #endif
 
 /// At least what a main thread usually has, so that a body fits wherever it runs.
@@ -52,7 +68,8 @@ int thread::start(void (*main)(void*), void* argument, const char* prefix, int i
   if (const int error = pthread_attr_init(&attributes)) return error;
   // Some systems want whole pages, and some a minimum of 128 KiB.
   constexpr std::size_t step = std::size_t{64} << 10;
-  const std::size_t size = stack_size != 0 ? stack_size : default_stack_size(attributes);
+  const std::size_t size = (stack_size != 0 ? stack_size : default_stack_size(attributes)) +
+                           (least_stack != nullptr ? least_stack(&attributes) : 0);
   if (pthread_attr_setstacksize(&attributes, (size + step - 1) / step * step) != 0) {
     pthread_attr_setstacksize(&attributes, 2 * step);
   }
@@ -70,6 +87,7 @@ int thread::start(void (*main)(void*), void* argument, const char* prefix, int i
   host_signals_ = own_thread != nullptr ? own_thread->host_signals_ : own;
 #endif
   const int users_errno = errno;
+  usable_cpus();  // The new thread may not ask the loader what an OpenMP runtime has taken.
   const int error = pthread_create(&handle_, &attributes, &enter, this);
   errno = users_errno;
 #if !PARLANE_WINDOWS
@@ -95,6 +113,7 @@ void* thread::enter(void* self) noexcept {
 }
 
 void thread::join() noexcept {
+  const uncancellable waiting;
   pthread_join(handle_, nullptr);
 #if PARLANE_LINUX
   // The kernel lets pthread_join return just before it stops counting the thread, and callers go on
@@ -111,6 +130,8 @@ void restore_signals_after_fork() noexcept {
   own_thread = nullptr;
 }
 
+bool is_own_thread() noexcept { return own_thread != nullptr; }
+
 std::string thread_name() {
 #if PARLANE_LINUX
   char name[16];
@@ -122,57 +143,8 @@ std::string thread_name() {
 void yield() noexcept { std::this_thread::yield(); }
 
 void nap(nanos duration) noexcept {
+  const uncancellable waiting;
   std::this_thread::sleep_for(std::chrono::nanoseconds(duration));
-}
-
-int usable_cpus() noexcept {
-#if PARLANE_CPU_MASKS
-  cpu_mask mask;
-  if (mask.read()) return std::max(CPU_COUNT_S(sizeof mask.sets, mask.sets), 1);
-#elif PARLANE_WINDOWS
-  DWORD_PTR process = 0;
-  DWORD_PTR system = 0;
-  if (GetProcessAffinityMask(GetCurrentProcess(), &process, &system) && process != system) {
-    return std::max(__builtin_popcountll(process), 1);
-  }
-  return std::max(static_cast<int>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)), 1);
-#endif
-  return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
-}
-
-std::vector<int> usable_cpu_numbers() {
-  std::vector<int> numbers;
-#if PARLANE_CPU_MASKS
-  cpu_mask mask;
-  const int end = mask.read() ? static_cast<int>(8 * sizeof mask.sets) : 0;
-  for (int cpu = 0; cpu < end; ++cpu) {
-    if (CPU_ISSET_S(cpu, sizeof mask.sets, mask.sets)) numbers.push_back(cpu);
-  }
-#endif
-  return numbers;
-}
-
-void run_only_on([[maybe_unused]] int cpu) noexcept {
-#if PARLANE_CPU_MASKS
-  cpu_mask mask;
-  CPU_SET_S(cpu, sizeof mask.sets, mask.sets);
-  sched_setaffinity(0, sizeof mask.sets, mask.sets);
-#endif
-}
-
-void run_on_usable_cpus() noexcept {
-#if PARLANE_CPU_MASKS
-  cpu_mask mask;
-  if (mask.read()) sched_setaffinity(0, sizeof mask.sets, mask.sets);
-#endif
-}
-
-int current_cpu() noexcept {
-#if PARLANE_CPU_MASKS
-  return sched_getcpu();
-#else
-  return -1;
-#endif
 }
 
 stack_bounds own_stack() noexcept {

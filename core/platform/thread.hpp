@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <new>
 #include <string>
-#include <vector>
 
 #include "core/platform/clock.hpp"
 #include "core/platform/target.hpp"
@@ -21,7 +20,8 @@ namespace parlane::platform {
 /// the process. The object must stay in place until join().
 class thread {
  public:
-  /// Runs `main(argument)` on a thread named `<prefix><index>`. Returns 0 or an errno value.
+  /// Runs `main(argument)` on a thread named `<prefix><index>`, with `stack_size` left for its
+  /// frames. Returns 0 or an errno value.
   int start(void (*main)(void*), void* argument, const char* prefix, int index,
             std::size_t stack_size) noexcept;
 
@@ -44,6 +44,9 @@ class thread {
 
 /// Gives a child forked from one of our threads the host's signal mask, so that it can be killed.
 void restore_signals_after_fork() noexcept;
+
+/// Whether the calling thread was started by `thread`.
+bool is_own_thread() noexcept;
 
 /// The calling thread's name, or "thread" where the system does not tell.
 std::string thread_name();
@@ -73,16 +76,6 @@ class thread_end {
 
 void yield() noexcept;
 void nap(nanos duration) noexcept;
-
-/// The CPUs that the process's main thread may run on; at least 1.
-int usable_cpus() noexcept;
-/// Their numbers, in order; none where the system does not tell. Throws std::bad_alloc.
-std::vector<int> usable_cpu_numbers();
-/// Confines the calling thread to one of them, or gives it all. Where the system allows.
-void run_only_on(int cpu) noexcept;
-void run_on_usable_cpus() noexcept;
-/// The number of the CPU that runs the calling thread; negative where the system does not tell.
-int current_cpu() noexcept;
 
 struct stack_bounds {
   std::uintptr_t low;

@@ -4,8 +4,8 @@
 #include <new>
 #include <tuple>
 
+#include "core/platform/cpus.hpp"
 #include "core/platform/per_process.hpp"
-#include "core/platform/thread.hpp"
 
 namespace parlane::platform {
 namespace {

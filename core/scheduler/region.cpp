@@ -85,7 +85,7 @@ bool region::send(lane& to) noexcept {
   if (number == 1) first_place_.store(platform::current_place(), std::memory_order_relaxed);
   const int first = first_place_.load(std::memory_order_relaxed);
   const int place = first < 0 ? -1 : platform::topology::get().place_for_lane(first, number);
-  return source_.send(to, {std::max(threads_wanted(), number), place, number});
+  return source_.send(to, {std::max(threads_wanted(), number), place, number, circle});
 }
 
 void region::vacate(lane& left) noexcept {

@@ -91,6 +91,8 @@ class region : public links<region> {
   const std::uint32_t born = platform::generation();
   /// The scope that all its work is within, if there is one. Its waiter may take anything.
   const scope* whole = nullptr;
+  /// Where its helpers come from. It changes only while the region is deserted.
+  const void* circle = nullptr;
   /// Copies, because helpers may outstay the source.
   const thread_source::kind threads_are;
   const std::atomic<int>* const demand;

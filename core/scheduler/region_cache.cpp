@@ -4,8 +4,6 @@
 
 #include "core/platform/per_process.hpp"
 #include "core/state/settings.hpp"
-#include "core/sync/scratch.hpp"
-#include "core/threads/pool.hpp"
 
 namespace parlane::core {
 namespace {
@@ -50,11 +48,18 @@ region_cache::~region_cache() {
   all.free_deserted();
 }
 
-region* region_cache::take_older() noexcept {
+region* region_cache::take_older(region* last, const void* circle) noexcept {
   const std::lock_guard<std::mutex> lock(the_store.find()->mutex);
-  region* const newest = older_.newest();
-  if (newest != nullptr) older_.remove(*newest);
-  return newest;
+  if (last != nullptr) older_.push(*last);
+  region* found = nullptr;
+  for (region* each = older_.oldest(); each != nullptr; each = older_.after(*each)) {
+    const bool has_match = found != nullptr && found->circle == circle;
+    if (each->circle == circle || (!has_match && each->is_deserted())) found = each;
+  }
+  if (found == nullptr) return nullptr;
+  older_.remove(*found);
+  if (found->circle != circle) found->circle = circle;
+  return found;
 }
 
 void region_cache::put_older(region& unused) noexcept {
@@ -88,12 +93,6 @@ void retire(region& unused) noexcept {
 }
 
 }  // namespace parlane::core
-
-void parlane::release_threads() {
-  core::pool::release_idle_workers();
-  core::region_cache::clear_all();
-  core::scratch::clear_cache();
-}
 
 void parlane::set_max_threads(int ceiling) {
   const bool falls = detail::checked_count(ceiling) < core::ceiling();

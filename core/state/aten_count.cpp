@@ -1,16 +1,11 @@
 // What a thread keeps for <ATen/Parallel.h>. Unlike parlane's own, ATen's count is per thread.
-#include <atomic>
 #include <parlane/settings.hpp>
 
-#include "core/state/environment.hpp"
 #include "core/state/settings.hpp"
 #include "include/compat/ATen/detail/state.h"
 
 namespace parlane {
 namespace {
-
-core::variable<int> mkl_variable("MKL_NUM_THREADS", &core::parse_count_list, core::a_count);
-std::atomic<int> known_default{0};
 
 thread_local bool in_intraop_task = false;
 
@@ -18,10 +13,7 @@ thread_local bool in_intraop_task = false;
 
 inline namespace v1 {
 
-int detail::aten_default_count() noexcept {
-  if (known_default.load() == 0) known_default.store(core::first_count_given(mkl_variable));
-  return known_default.load();
-}
+int detail::aten_default_count() noexcept { return core::aten_default(); }
 
 void detail::aten_init_count() noexcept {
   core::this_thread().aten_count =

@@ -1,4 +1,5 @@
 #include "core/state/context.hpp"
+#include "core/state/unwinding.hpp"
 
 #include <stdexcept>
 
@@ -75,7 +76,7 @@ class saved_states {
       try {
         saved.owner->ops->restore(saved.owner->hooks, saved.bytes);
       } catch (...) {
-        if (!error) error = std::current_exception();
+        if (!error) error = caught();
       }
     }
     return error;
@@ -121,7 +122,7 @@ std::exception_ptr run_in_context(const context_state* states, int count, void (
     own.install(states, count);
     work(argument);
   } catch (...) {
-    error = std::current_exception();
+    error = caught();
   }
   const std::exception_ptr late = own.restore();
   return error ? error : late;

@@ -7,6 +7,8 @@
 #include <exception>
 #include <parlane/context.hpp>
 
+#include "core/state/unwinding.hpp"
+
 namespace parlane::core {
 
 inline constexpr int max_contexts = 16;
@@ -72,7 +74,7 @@ std::exception_ptr run_in_context(const context_state* states, int count, Work&&
     work();
     return nullptr;
   } catch (...) {
-    return std::current_exception();
+    return caught();
   }
 }
 

@@ -6,8 +6,11 @@
 #include <string>
 
 #include "core/platform/cgroup.hpp"
+#include "core/platform/cpus.hpp"
+#include "core/platform/process.hpp"
 #include "core/state/environment.hpp"
 #include "core/state/launcher.hpp"
+#include "core/state/setting.hpp"
 #include "core/state/settings.hpp"
 #include "core/sync/event_count.hpp"
 
@@ -20,60 +23,31 @@ variable<int> interop_variable("PARLANE_NUM_INTEROP_THREADS", &parse_count, a_co
 constexpr const char* a_ceiling = "a whole number from 1 up";
 variable<int> own_ceiling("PARLANE_MAX_THREADS", &parse_ceiling, a_ceiling);
 variable<int> openmp_ceiling("OMP_THREAD_LIMIT", &parse_ceiling, a_ceiling);
+variable<int> mkl_variable("MKL_NUM_THREADS", &parse_count_list, a_count);
 
-constexpr char set_by_call[] = "set_num_threads";
-
-struct choice {
-  int count;
-  const char* source;
-};
-
-/// A count and what decided it. The two are not read as a pair, since only reports show the source.
-class setting {
- public:
-  constexpr explicit setting(std::atomic<int>& count) noexcept : count_(count) {}
-
-  /// Threads may race to decide. The first to finish wins, unless set() came earlier.
-  choice get(choice (*decide)() noexcept) noexcept {
-    if (count_.load() == 0) {
-      const choice first = decide();
-      const char* no_source = nullptr;
-      source_.compare_exchange_strong(no_source, first.source);
-      int no_count = 0;
-      count_.compare_exchange_strong(no_count, first.count);
-    }
-    return {count_.load(), source_.load()};
-  }
-
-  void set(choice value) noexcept {
-    source_.store(value.source);
-    count_.store(value.count);
-  }
-
- private:
-  std::atomic<int>& count_;
-  std::atomic<const char*> source_{nullptr};
-};
-
-std::atomic<int> first_count{0};
-std::atomic<int> interop_count_if_known{0};
-setting first_setting(first_count);
-setting loop_setting(default_count_if_known);
-setting ceiling_setting(ceiling_if_known);
-setting interop_setting(interop_count_if_known);
+using choice = setting<int>::choice;
 
 choice look_around() noexcept {
   if (const auto count = own_variable.read()) return {*count, own_variable.name()};
   if (const auto count = openmp_variable.read()) return {*count, openmp_variable.name()};
-  const int cpus = std::min(cpu_count(), max_count);
+  const int cpus = std::min(count_cpus(), max_count);
   const int quota = platform::cgroup_cpu_quota();
   const choice alone =
       quota != 0 && quota < cpus ? choice{quota, "the cgroup quota"} : choice{cpus, "usable CPUs"};
   const std::optional<rank_share> share = share_of_node(quota);
-  return share && share->cpus < alone.count ? choice{share->cpus, share->source} : alone;
+  return share && share->cpus < alone.value ? choice{share->cpus, share->source} : alone;
 }
 
-choice first_default() noexcept { return first_setting.get(&look_around); }
+std::atomic<int> first_count{0};
+setting<int> first_setting(first_count, 0, &look_around);
+
+choice first_default() noexcept { return {first_setting.get(), first_setting.source()}; }
+
+choice first_aten_default() noexcept {
+  if (const auto count = own_variable.read()) return {*count, own_variable.name()};
+  if (const auto count = mkl_variable.read()) return {*count, mkl_variable.name()};
+  return first_default();
+}
 
 choice first_interop_default() noexcept {
   if (const auto count = interop_variable.read()) return {*count, interop_variable.name()};
@@ -86,37 +60,62 @@ choice first_ceiling() noexcept {
   return {max_count, nullptr};
 }
 
+std::atomic<int> interop_count_if_known{0};
+std::atomic<int> aten_count_if_known{0};
+setting<int> loop_setting(default_count_if_known, 0, &first_default);
+setting<int> ceiling_setting(ceiling_if_known, 0, &first_ceiling);
+setting<int> interop_setting(interop_count_if_known, 0, &first_interop_default);
+setting<int> aten_setting(aten_count_if_known, 0, &first_aten_default);
+
+void forget_every_default() noexcept {
+  cpu_count_if_known.store(0);
+  for (auto* each :
+       {&first_setting, &loop_setting, &ceiling_setting, &interop_setting, &aten_setting}) {
+    each->forget_default();
+  }
+  forget_worker_defaults();
+}
+
+__attribute__((constructor(101))) void follow_forks() noexcept {
+  platform::on_fork_child(&forget_every_default);
+}
+
 }  // namespace
 
-int decide_ceiling() noexcept { return ceiling_setting.get(&first_ceiling).count; }
-
-void store_ceiling(int most) noexcept {
-  ceiling_setting.set({most, "set_max_threads"});
+void forget_defaults() noexcept {
+  forget_every_default();
   event_count::of(&ceiling_if_known).notify(wake::ceiling);
 }
 
-const char* ceiling_source() noexcept { return ceiling_setting.get(&first_ceiling).source; }
-
-int decide_default_count() noexcept { return loop_setting.get(&first_default).count; }
-
-const char* default_count_source() noexcept { return loop_setting.get(&first_default).source; }
-
-bool default_count_was_set() noexcept { return default_count_source() == set_by_call; }
-
-int first_count_given(variable<int>& second) noexcept {
-  if (const auto count = own_variable.read()) return *count;
-  if (const auto count = second.read()) return *count;
-  return first_default().count;
+int count_cpus() noexcept {
+  const int cpus = platform::usable_cpus();
+  cpu_count_if_known.store(cpus, std::memory_order_relaxed);
+  return cpus;
 }
 
-int interop_count() noexcept { return interop_setting.get(&first_interop_default).count; }
+int decide_ceiling() noexcept { return ceiling_setting.get(); }
 
-const char* interop_count_source() noexcept {
-  return interop_setting.get(&first_interop_default).source;
+void store_ceiling(int most) noexcept {
+  ceiling_setting.set(most, "set_max_threads");
+  event_count::of(&ceiling_if_known).notify(wake::ceiling);
 }
+
+const char* ceiling_source() noexcept { return ceiling_setting.source(); }
+
+int decide_default_count() noexcept { return loop_setting.get(); }
+
+const char* default_count_source() noexcept { return loop_setting.source(); }
+
+bool default_count_was_set() noexcept { return loop_setting.was_set(); }
+
+int aten_default() noexcept { return aten_setting.get(); }
+
+int interop_count() noexcept { return interop_setting.get(); }
+
+const char* interop_count_source() noexcept { return interop_setting.source(); }
 
 void store_interop_count(int count) noexcept {
-  interop_setting.set({count, "set_num_interop_threads"});
+  interop_setting.set(count, "set_num_interop_threads");
 }
 
 }  // namespace parlane::core
@@ -146,7 +145,7 @@ void detail::pop_count(int previous) noexcept {
 }
 
 void set_num_threads(int count) {
-  core::loop_setting.set({detail::checked_count(count), core::set_by_call});
+  core::loop_setting.set(detail::checked_count(count), "set_num_threads");
 }
 
 int get_num_threads() noexcept { return core::count_of(core::this_thread()); }

@@ -1,4 +1,5 @@
 #include "core/state/entry_hooks.hpp"
+#include "core/state/unwinding.hpp"
 
 #include <mutex>
 
@@ -52,7 +53,7 @@ void call(entry_hook& hook, bool leaves, held_lock& lock) noexcept {
   try {
     hook.call(hook.callable.self, leaves);
   } catch (...) {
-    report_unhandled(std::current_exception());
+    report_unhandled(caught());
   }
   platform::exit_if_forked_since(born);
   lock.lock();

@@ -1,4 +1,4 @@
-// What the linked backend says about itself. The settings' defaults follow from it.
+// What the linked backend says about itself.
 #pragma once
 
 namespace parlane::backend {
@@ -6,16 +6,7 @@ namespace parlane::backend {
 /// As in the `parallel_backend` build option.
 extern const char* const name;
 
-struct description {
-  /// The runtime's name and version.
-  const char* version;
-  /// The CPUs that its threads can run on.
-  int cpus;
-  /// Why it lends no threads in this process, or null.
-  const char* limitation;
-};
-
-/// Starts no thread.
-description describe() noexcept;
+/// The runtime's name and version.
+extern const char* const version;
 
 }  // namespace parlane::backend

@@ -1,4 +1,4 @@
-// The process's settings as core reads them. Each takes its first value lazily and without a lock.
+// The process's settings as core reads them. Each takes its default lazily and without a lock.
 #pragma once
 
 #include <algorithm>
@@ -6,8 +6,7 @@
 #include <cstddef>
 
 #include "core/platform/clock.hpp"
-#include "core/state/environment.hpp"
-#include "core/state/runtime.hpp"
+#include "core/state/parse.hpp"
 #include "core/state/thread_state.hpp"
 
 namespace parlane::core {
@@ -27,8 +26,8 @@ inline int count_of(const thread_state& self) noexcept {
 /// Whether set_num_threads() has been called.
 bool default_count_was_set() noexcept;
 
-/// The first default, had `second` been consulted just after PARLANE_NUM_THREADS.
-int first_count_given(variable<int>& second) noexcept;
+/// The count that <ATen/Parallel.h> starts with.
+int aten_default() noexcept;
 
 /// 0 until something needs it. Whoever raises it notifies event_count::of() it.
 inline std::atomic<int> ceiling_if_known{0};
@@ -50,14 +49,12 @@ void store_interop_count(int count) noexcept;
 
 inline std::atomic<int> cpu_count_if_known{0};
 
-/// The backend's usable CPUs, as first seen.
+int count_cpus() noexcept;
+
+/// The usable CPUs, as last counted.
 inline int cpu_count() noexcept {
-  int cpus = cpu_count_if_known.load(std::memory_order_relaxed);
-  if (cpus == 0) {
-    cpus = std::max(backend::describe().cpus, 1);
-    cpu_count_if_known.store(cpus, std::memory_order_relaxed);
-  }
-  return cpus;
+  const int known = cpu_count_if_known.load(std::memory_order_relaxed);
+  return known != 0 ? known : count_cpus();
 }
 
 /// How long a thread with nothing to do spins before it sleeps.
@@ -75,6 +72,9 @@ bool store_placement(placement where) noexcept;
 
 /// 0 for the default.
 std::size_t stack_size() noexcept;
+
+/// What no call has set is decided again at its next use. A forked child does this by itself.
+void forget_defaults() noexcept;
 
 /// What decided a setting, for get_parallel_info().
 const char* default_count_source() noexcept;

@@ -88,6 +88,12 @@ struct thread_state {
   const void* audience = nullptr;
   /// The newest entry hook that it has seen.
   std::uint64_t entered = 0;
+  /// What its source wants called each time that it takes another's work.
+  void (*before_helping)() noexcept = nullptr;
+  /// As unwinding.hpp explains.
+  void* suspended_unwinding = nullptr;
+  /// Of the loops that it has led a team in, how many in a row needed no more threads than CPUs.
+  int short_loops = 0;
   /// Until then it has little patience with threads that are not promised, and with those that are.
   platform::nanos wary_until[2] = {};
   /// On a loop worker: its number from 1, and what it is pinned for.

@@ -5,6 +5,7 @@
 
 #include "core/platform/process.hpp"
 #include "core/state/environment.hpp"
+#include "core/state/setting.hpp"
 #include "core/state/settings.hpp"
 #include "core/sync/tuning.hpp"
 
@@ -28,22 +29,29 @@ std::atomic<std::size_t> stack_bytes{unknown_size};
 std::atomic<int> keep_awake_guards{0};
 std::atomic<bool> guards_follow_forks{false};
 
-template <class T>
-T read_once(std::atomic<T>& value, T unknown, variable<T>& source, T otherwise) noexcept {
-  T seen = value.load(std::memory_order_relaxed);
-  if (seen != unknown) return seen;
-  const T first = source.read().value_or(otherwise);
-  return value.compare_exchange_strong(seen, first) ? first : seen;
+template <class T, variable<T>& Source, T Otherwise>
+typename setting<T>::choice from_environment() noexcept {
+  return {Source.read().value_or(Otherwise), nullptr};
 }
 
-wait_policy current_policy() noexcept {
-  return read_once(policy, unknown_policy, policy_variable, wait_policy::automatic);
-}
+setting<wait_policy> policy_setting(
+    policy, unknown_policy,
+    &from_environment<wait_policy, policy_variable, wait_policy::automatic>);
+setting<placement> placement_setting(
+    places, unknown_placement, &from_environment<placement, placement_variable, placement::none>);
+setting<std::size_t> stack_setting(stack_bytes, unknown_size,
+                                   &from_environment<std::size_t, stack_variable, 0>);
 
 }  // namespace
 
+void forget_worker_defaults() noexcept {
+  policy_setting.forget_default();
+  placement_setting.forget_default();
+  stack_setting.forget_default();
+}
+
 platform::nanos spin_bound() noexcept {
-  switch (current_policy()) {
+  switch (policy_setting.get()) {
     case wait_policy::active:
       return tuning::active_spin;
     case wait_policy::passive:
@@ -58,15 +66,15 @@ platform::nanos idle_spin(bool runs_loops) noexcept {
   return kept_awake ? platform::forever : spin_bound();
 }
 
-placement current_placement() noexcept {
-  return read_once(places, unknown_placement, placement_variable, placement::none);
+placement current_placement() noexcept { return placement_setting.get(); }
+
+bool store_placement(placement where) noexcept {
+  const placement before = places.load();
+  placement_setting.set(where);
+  return before != where;
 }
 
-bool store_placement(placement where) noexcept { return places.exchange(where) != where; }
-
-std::size_t stack_size() noexcept {
-  return read_once(stack_bytes, unknown_size, stack_variable, std::size_t{0});
-}
+std::size_t stack_size() noexcept { return stack_setting.get(); }
 
 }  // namespace parlane::core
 
@@ -88,10 +96,10 @@ void set_wait_policy(wait_policy policy) {
     throw std::invalid_argument("parlane: " + std::to_string(static_cast<int>(policy)) +
                                 " is not a wait policy");
   }
-  core::policy.store(policy);
+  core::policy_setting.set(policy);
 }
 
-wait_policy get_wait_policy() noexcept { return core::current_policy(); }
+wait_policy get_wait_policy() noexcept { return core::policy_setting.get(); }
 
 placement get_placement() noexcept { return core::current_placement(); }
 
@@ -100,7 +108,7 @@ void set_stack_size(std::size_t bytes) {
     throw std::invalid_argument("parlane: a stack size must be 0 or from 64 KiB to 1 GiB, not " +
                                 std::to_string(bytes) + " bytes");
   }
-  core::stack_bytes.store(bytes);
+  core::stack_setting.set(bytes);
 }
 
 }  // namespace v1

@@ -35,6 +35,8 @@ inline constexpr nanos longest_loan = 40 * wake_up;
 /// to the second while short loops keep coming, since each check interrupts one of them.
 inline constexpr nanos surplus_delay = 20 * wake_up;
 inline constexpr nanos longest_surplus_delay = 8 * surplus_delay;
+/// An OpenMP team sheds those threads after this many loops in a row that were shorter than that.
+inline constexpr int team_inertia = 16;
 /// How long a team waits for threads that are another's to give. It covers a thread's start.
 /// The second is for one that was free, and so can only be stuck.
 inline constexpr nanos longest_gathering = 160 * wake_up;

@@ -21,7 +21,7 @@ loan borrow_loop_threads(int chosen) noexcept {
   const int count = std::min(chosen != 0 ? chosen : decide_default_count(), ceiling());
   // In a single pool the task's own thread is a loop thread, and its loops need their helpers too.
   const loan lent =
-      count > 1 ? backend::borrow(std::min(count + PARLANE_SINGLE_POOL, ceiling())) : loan();
+      count > 1 ? borrow_threads(std::min(count + PARLANE_SINGLE_POOL, ceiling())) : loan();
   const bool is_team =
       lent.source != nullptr && lent.source->threads_are == thread_source::kind::team;
   return is_team ? loan() : lent;
@@ -56,6 +56,7 @@ void dispatcher::follow_count(int at_least) {
   // A single pool follows the largest count ever asked for, as the loop threads do.
   if (PARLANE_SINGLE_POOL) at_least = std::max(at_least, own_region.helpers());
   own_region.set_helpers(std::max(interop_count(), at_least));
+  is_sized_.store(true);
 }
 
 bool dispatcher::send(work_item& item, request wanted) noexcept {

@@ -19,7 +19,7 @@ class dispatcher final : thread_source {
   /// This process's. Throws std::bad_alloc.
   static dispatcher& get() {
     dispatcher* self = find();
-    return self != nullptr && self->own_region.helpers() != 0 ? *self : prepare();
+    return self != nullptr && self->is_sized_.load() ? *self : prepare();
   }
   /// Null if this process has made no task.
   static dispatcher* find() noexcept { return instance_.find(); }
@@ -60,6 +60,8 @@ class dispatcher final : thread_source {
 
   /// Gives the region the size that the settings ask for. Throws std::bad_alloc.
   void follow_count(int at_least = 0);
+  /// Has that done before the next task.
+  void forget_count() noexcept { is_sized_.store(false); }
 
   census unfinished;
 
@@ -69,6 +71,7 @@ class dispatcher final : thread_source {
 
   static per_process<dispatcher> instance_;
   pool& pool_;
+  std::atomic<bool> is_sized_{false};
   std::mutex resizing_;
 
  public:

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/state/unhandled.hpp"
+#include "core/state/unwinding.hpp"
 #include "core/tasks/task.hpp"
 
 namespace parlane::core {
@@ -47,7 +48,7 @@ class failure {
     if (inherited_) refuse_inherited();
     if (thrown_ == nullptr) return;
     thrown_->state.fetch_or(task::error_was_seen);
-    std::rethrow_exception(thrown_->error);
+    rethrow(thrown_->error);
   }
 
  private:

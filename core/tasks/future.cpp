@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "core/state/unhandled.hpp"
+#include "core/state/unwinding.hpp"
 #include "core/tasks/dispatcher.hpp"
 
 namespace parlane::core {
@@ -59,7 +60,7 @@ bool claim_to_run_here(task& item) noexcept {
 
 /// Claims `wanted` and its unstarted ancestors, newest first, and runs them oldest first. A claimed
 /// task keeps its antecedent alive, which makes the walk safe.
-void run_or_wait(task& wanted) noexcept {
+void run_or_wait(task& wanted) {
   if (claim_to_run_here(wanted)) {
     const aten_count_keeper keeper;
     task* oldest = &wanted;
@@ -69,6 +70,7 @@ void run_or_wait(task& wanted) noexcept {
     if (oldest->antecedent != nullptr) block(*oldest->antecedent, platform::forever);
     for (; oldest != &wanted; oldest = oldest->continuation) fulfil(*oldest);
     fulfil(wanted);
+    resume_unwinding(this_thread());
   }
   block(wanted, platform::forever);
 }
@@ -151,7 +153,7 @@ void* collect_task(task* handle) {
   task& item = core::checked(handle);
   core::run_or_wait(item);
   if (!core::is_done(item)) core::refuse_inherited();
-  if (item.error) std::rethrow_exception(std::exchange(item.error, nullptr));
+  if (item.error) core::rethrow(std::exchange(item.error, nullptr));
   return item.payload();
 }
 

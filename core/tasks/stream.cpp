@@ -2,6 +2,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/state/unwinding.hpp"
 #include "core/tasks/graph.hpp"
 
 namespace parlane::core {
@@ -62,6 +63,7 @@ void work_towards(event_state& wanted) {
     if (goal.is_over()) continue;
     if (stream.first_task() != nullptr) {
       run_or_wait(lock, goal);
+      resume_unwinding(this_thread());
     } else {
       chain.push_back(static_cast<marker*>(stream.entries.oldest())->awaited);
     }
@@ -120,7 +122,7 @@ void synchronize_stream(stream_state* handle) {
     // Nobody will report a failure at this point, so it has to stay in the stream.
     const core::graph_lock again(stream);
     end->ends_failure = false;
-    if (!end->is_over()) throw;
+    if (!end->is_over() || !std::current_exception()) throw;
   }
   end->outcome().rethrow_if_any();
 }

@@ -1,4 +1,5 @@
 #include "core/tasks/task.hpp"
+#include "core/state/unwinding.hpp"
 
 #include <new>
 #include <stdexcept>
@@ -136,7 +137,7 @@ void detail::task::run() noexcept {
     has_owner ? owner->perform(*this) : core::fulfil(*this);
   }
   release();
-  platform::exit_if_forked_since(generation);
+  core::return_to_source(generation);
 }
 
 }  // namespace v1

@@ -12,6 +12,7 @@
 #include "core/state/context.hpp"
 #include "core/state/entry_hooks.hpp"
 #include "core/state/settings.hpp"
+#include "core/state/unwinding.hpp"
 #include "core/sync/latch.hpp"
 #include "core/teams/crew.hpp"
 #include "core/teams/spares.hpp"
@@ -37,7 +38,7 @@ class gathering {
       try {
         call_spares(places_ - members);
       } catch (...) {
-        fail(std::current_exception());
+        fail(caught());
       }
       spares_coming_.wait(spin_, &pool::longest_sleep);
       complete_ = !failed_.load();
@@ -58,7 +59,7 @@ class gathering {
     }
     spares_out_.wait(spin_);
     if (const platform::fp_flags flags = raised_.load()) platform::raise_fp_flags(flags);
-    if (error_) std::rethrow_exception(error_);
+    if (error_) rethrow(error_);
   }
 
  private:
@@ -123,7 +124,7 @@ class gathering {
     try {
       job_(body_, place);
     } catch (...) {
-      fail(std::current_exception());
+      fail(caught());
     }
   }
 
@@ -178,7 +179,7 @@ void detail::run_together(index_t count, job_fn run, void* body) {
   try {
     lanes == 1 ? all.join(0, 1) : core::crew(self, lanes, &how, join, &all).run(self, &how);
   } catch (...) {
-    all.fail(std::current_exception());
+    all.fail(core::caught());
   }
   all.conclude();
 }

@@ -1,4 +1,5 @@
 #include "core/teams/crew.hpp"
+#include "core/state/unwinding.hpp"
 
 #include <optional>
 #include <stdexcept>
@@ -53,14 +54,15 @@ void crew::run(thread_state& self, const detail::loop_options* opts) {
   spec.gathers = true;
   const std::uint32_t born = platform::generation();
   try {
-    run_shared(self, std::move(spec));
+    run_shared(self, spec);
   } catch (...) {
     barrier_.discard();
     if (born != platform::generation() || !error_) throw;
+    caught();
   }
   if (state_.load() != state::member_threw) return;
   barrier_.discard();
-  if (error_) std::rethrow_exception(error_);
+  if (error_) rethrow(error_);
   throw cancelled();
 }
 
@@ -141,7 +143,7 @@ void crew::work(thread_state& self, team_member& own) noexcept {
     run_(body_, own, own.rank, own.size);
     if (own.size > 1) compare_calls(own);
   } catch (...) {
-    return fail(own);
+    return fail(own, caught());
   }
   leave(own, state::member_returned);
 }
@@ -187,13 +189,13 @@ void crew::refuse(const team_member& own) const {
                          " of a team waits at a barrier, and another has returned without it");
 }
 
-void crew::fail(const team_member& own) noexcept {
+void crew::fail(const team_member& own, const std::exception_ptr& thrown) noexcept {
   try {
-    throw;
+    std::rethrow_exception(thrown);
   } catch (const cancelled&) {
     // It answers another member's exception or a stop, and must not hide the former.
   } catch (...) {
-    if (!has_error_.exchange(true)) error_ = std::current_exception();
+    if (!has_error_.exchange(true)) error_ = thrown;
   }
   leave(own, state::member_threw);
 }

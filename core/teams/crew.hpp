@@ -56,8 +56,8 @@ class crew {
 
   /// The barrier. Throws if a member will never come.
   void pass(thread_state& self, team_member& own);
-  /// In a handler: keeps the exception, and releases those who wait for `own`.
-  void fail(const team_member& own) noexcept;
+  /// Keeps the exception, and releases those who wait for `own`.
+  void fail(const team_member& own, const std::exception_ptr& thrown) noexcept;
 
   /// Whether a member has left, and so has passed every phase that will ever end.
   [[nodiscard]] bool is_broken() const noexcept { return state_.load() != state::running; }

@@ -26,8 +26,9 @@ void collectively(team_member& own, const char* name, Work work) {
     if (!own.all.is_broken()) work(self);
     own.all.pass(self, own);
   } catch (...) {
-    own.all.fail(own);
-    throw;
+    const std::exception_ptr thrown = caught();
+    own.all.fail(own, thrown);
+    rethrow(thrown);
   }
 }
 
@@ -54,7 +55,7 @@ void run_home(thread_state& self, const team_member& own, const work& whole) {
                  self.where.inherited_stop(),
                  site(identity_of(own.run, nullptr), home.length)};
   spec.audience = self.audience;
-  run_shared(self, std::move(spec));
+  run_shared(self, spec);
 }
 
 }  // namespace

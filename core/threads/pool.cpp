@@ -1,4 +1,6 @@
 #include "core/threads/pool.hpp"
+#include "core/platform/cpus.hpp"
+#include "core/state/unwinding.hpp"
 
 #include <cerrno>
 #include <cstdio>
@@ -41,6 +43,12 @@ int last_start_error() noexcept { return start_error.load(); }
 void refuse_for_want_of_a_thread(const char* what) {
   const int error = last_start_error();
   throw std::system_error(error != 0 ? error : EAGAIN, std::generic_category(), what);
+}
+
+loan borrow_workers(int count) noexcept {
+  static per_process<pool> instance;
+  pool* const workers = instance.get(worker_kind::loop);
+  return {workers, workers != nullptr ? count : 1, current_placement() != placement::none};
 }
 
 pool* interop_pool() noexcept {
@@ -292,7 +300,7 @@ void pool::serve(worker& self, work_item* item) noexcept {
   for (;; this_thread().is_unplaced = false) {
     follow_placement(self);
     self.index < first_surplus() ? item->run() : stand_aside(self, *item);
-    platform::exit_if_forked_since(born_);
+    return_to_source(born_);
     if (self.asked_to_end.load() && self.asked_to_end.exchange(false)) return;
     item = dequeue();
     if (item == nullptr) item = wait_for_item(self);

@@ -101,6 +101,9 @@ class pool final : public thread_source {
   std::atomic<worker*> workers_[max_count] = {};
 };
 
+/// The threads of the pool for loops, up to `count` with the caller.
+loan borrow_workers(int count) noexcept;
+
 /// The pool for launched tasks. Null if memory has run out.
 pool* interop_pool() noexcept;
 

@@ -1,4 +1,5 @@
 #include "core/threads/start_hook.hpp"
+#include "core/state/unwinding.hpp"
 
 #include "core/state/thread_state.hpp"
 #include "core/state/unhandled.hpp"
@@ -20,7 +21,7 @@ void announce_worker(worker_kind kind, int index) noexcept {
   try {
     hook->call(hook->callable.self, kind, index);
   } catch (...) {
-    report_unhandled(std::current_exception());
+    report_unhandled(caught());
   }
 }
 

@@ -26,6 +26,8 @@ class thread_source {
     int place;
     /// Its number among them, from 1, by which a source may keep a thread for it. 0 for any.
     int number = 0;
+    /// As in the loan.
+    const void* circle = nullptr;
   };
 
   /// What the scheduler keeps for a source, and which ends with it.
@@ -68,6 +70,8 @@ struct loan {
   int threads = 1;
   /// Each number has a thread of its own, on which the user counts.
   bool keeps_threads = false;
+  /// Which of the source's threads it may have, where they are not all alike. Only compared.
+  const void* circle = nullptr;
 };
 
 }  // namespace parlane::core

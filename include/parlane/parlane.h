@@ -13,6 +13,11 @@ extern "C" {
 #define PARLANE_DETAIL_NOEXCEPT
 #endif
 
+/* The library defines it as nothing, so that a callback's pthread_exit() can pass. */
+#ifndef PARLANE_DETAIL_CALLS_BACK
+#define PARLANE_DETAIL_CALLS_BACK PARLANE_DETAIL_NOEXCEPT
+#endif
+
 /* Statuses */
 
 /// What a call returns, unless it passes on the non-zero value of a callback. The values from -1001
@@ -83,12 +88,12 @@ typedef int (*parlane_body_fn)(void* context, int64_t begin, int64_t end);
 /// `begin`; a grain of 0 means 1. Returns 0 once all have run. If a body returns non-zero, chunks
 /// that have not started are skipped, and one such value is returned after the others have ended.
 PARLANE_API int parlane_parallel_for(int64_t begin, int64_t end, int64_t grain,
-                                     parlane_body_fn body, void* context) PARLANE_DETAIL_NOEXCEPT;
+                                     parlane_body_fn body, void* context) PARLANE_DETAIL_CALLS_BACK;
 
 /// The same, as `options` says. Null sets nothing, so the chunks are chosen by timing the body.
 PARLANE_API int parlane_parallel_for_with(int64_t begin, int64_t end,
                                           const parlane_options* options, parlane_body_fn body,
-                                          void* context) PARLANE_DETAIL_NOEXCEPT;
+                                          void* context) PARLANE_DETAIL_CALLS_BACK;
 
 /// Stores the number of chunks that the fixed schedule makes with the count now in force.
 PARLANE_API int parlane_chunk_count(int64_t begin, int64_t end, const parlane_options* options,
@@ -106,14 +111,14 @@ typedef int (*parlane_combine_fn)(void* context, void* left, const void* right);
 PARLANE_API int parlane_parallel_reduce(int64_t begin, int64_t end, int64_t grain, void* value,
                                         size_t size, parlane_fold_fn fold,
                                         parlane_combine_fn combine,
-                                        void* context) PARLANE_DETAIL_NOEXCEPT;
+                                        void* context) PARLANE_DETAIL_CALLS_BACK;
 
 /// The same, as `options` says. With no grain set, leaves are near the square root of the length.
 PARLANE_API int parlane_parallel_reduce_with(int64_t begin, int64_t end,
                                              const parlane_options* options, void* value,
                                              size_t size, parlane_fold_fn fold,
                                              parlane_combine_fn combine,
-                                             void* context) PARLANE_DETAIL_NOEXCEPT;
+                                             void* context) PARLANE_DETAIL_CALLS_BACK;
 
 /// The lane: below the loop's count, and unique among its running chunks. 0 outside loops.
 PARLANE_API int parlane_get_thread_num(void) PARLANE_DETAIL_NOEXCEPT;
@@ -143,7 +148,7 @@ typedef int (*parlane_member_fn)(void* context, parlane_team* team);
 /// time. That may be the caller alone. Returns when all have: 0, or the first failure. `options`,
 /// which may be null, gives the count, name, stop and poll.
 PARLANE_API int parlane_run_team(const parlane_options* options, parlane_member_fn member,
-                                 void* context) PARLANE_DETAIL_NOEXCEPT;
+                                 void* context) PARLANE_DETAIL_CALLS_BACK;
 
 /// From 0, which is the caller, to below the size. PARLANE_INVALID_ARGUMENT for null.
 PARLANE_API int parlane_team_rank(const parlane_team* team) PARLANE_DETAIL_NOEXCEPT;
@@ -154,21 +159,21 @@ PARLANE_API int parlane_team_size(const parlane_team* team) PARLANE_DETAIL_NOEXC
 /// Returns 0 when all members have called it. Like the next two, it returns PARLANE_CANCELLED once
 /// a member has failed, and PARLANE_INVALID_STATE if one has returned without it. The member should
 /// then return that status.
-PARLANE_API int parlane_team_barrier(parlane_team* team) PARLANE_DETAIL_NOEXCEPT;
+PARLANE_API int parlane_team_barrier(parlane_team* team) PARLANE_DETAIL_CALLS_BACK;
 
 /// One member calls its `call`, and then all meet at a barrier.
 PARLANE_API int parlane_team_single(parlane_team* team, int (*call)(void* context),
-                                    void* context) PARLANE_DETAIL_NOEXCEPT;
+                                    void* context) PARLANE_DETAIL_CALLS_BACK;
 
 /// A balanced loop, which all members enter with the same range and grain, and which ends in a
 /// barrier. Each member calls only its own `body`. A grain of 0 means 1.
 PARLANE_API int parlane_team_share(parlane_team* team, int64_t begin, int64_t end, int64_t grain,
-                                   parlane_body_fn body, void* context) PARLANE_DETAIL_NOEXCEPT;
+                                   parlane_body_fn body, void* context) PARLANE_DETAIL_CALLS_BACK;
 
 /// Calls `call` with each index below `count`, from 1 to 4096, on that many threads at once. If
 /// those cannot be had, it makes no call. Returns when all have: 0, or one of their failures.
 PARLANE_API int parlane_run_concurrent(int count, int (*call)(void* context, int index),
-                                       void* context) PARLANE_DETAIL_NOEXCEPT;
+                                       void* context) PARLANE_DETAIL_CALLS_BACK;
 
 /* Tasks */
 
@@ -185,7 +190,7 @@ PARLANE_API int parlane_launch(parlane_task_fn task, void* context,
 
 /// Waits for the task, running it here if it has not started. Frees the future, and returns what
 /// the task returned.
-PARLANE_API int parlane_wait(parlane_future* future) PARLANE_DETAIL_NOEXCEPT;
+PARLANE_API int parlane_wait(parlane_future* future) PARLANE_DETAIL_CALLS_BACK;
 
 /// Returns 0 if the task finishes in time, and otherwise PARLANE_TIMED_OUT. Runs and frees nothing.
 PARLANE_API int parlane_wait_for(parlane_future* future,

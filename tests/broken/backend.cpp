@@ -44,8 +44,9 @@ class inline_source final : public core::thread_source {
 }  // namespace
 
 const char* const name = "broken";
+const char* const version = "a test";
 
-description describe() noexcept { return {"a test", 2, nullptr}; }
+void release() noexcept {}
 
 core::loan borrow(int count) noexcept {
   if (has_fault("posts_inline")) return {&no_threads, count};

@@ -5,7 +5,8 @@ conformance_sources = files(
 )
 if on_linux
   conformance_sources += files('linux/costs.cpp', 'hosts/fork.cpp', 'hosts/resources.cpp',
-                               'hosts/placement.cpp', 'hosts/workers.cpp')
+                               'hosts/placement.cpp', 'hosts/process.cpp',
+                               'hosts/thread_exit.cpp', 'hosts/workers.cpp')
 endif
 subdir('algorithms')
 subdir('c_api')

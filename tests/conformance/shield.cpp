@@ -9,7 +9,7 @@ namespace {
 /// One of each kind of call, all of which must do all their work.
 void expect_everything_runs() {
   expect_loops_work();
-  std::atomic<int> calls{0};
+  std::atomic<index_t> calls{0};
   const auto call = [&] { ++calls; };
   const auto nested = [&] { parallel_for(0, 4, 1, [&](index_t b, index_t e) { calls += e - b; }); };
   parallel_invoke(call, nested, [&] { parallel_invoke(call, call); });

@@ -5,8 +5,8 @@
 
 namespace parlane_test {
 
-/// Makes parlane count at least `cpus` CPUs for good. It must be a process's first use of parlane.
-/// Only for the native backend, since other runtimes would try to run on them.
+/// Makes parlane count at least `cpus` CPUs until a release or a fork. It must be a process's first
+/// use of parlane. Only for the native backend, since other runtimes would try to run on them.
 void pretend_cpus(int cpus);
 
 /// The least CPU time that this thread spends on `work` in `rounds` tries, in nanoseconds.

@@ -144,7 +144,7 @@ TEST(L15_entry, many_hooks_enter_in_order_and_leave_in_reverse) {
 TEST(L15_entry, a_hook_may_run_loops_and_its_exception_is_reported) {
   static std::atomic<int> reported;
   reported = 0;
-  set_unhandled_exception_handler([](std::exception_ptr) { ++reported; });
+  set_unhandled_exception_handler([](auto) { ++reported; });
   const hook_registration hooks =
       on_thread_entry([] { expect_loops_work(), throw failure{1}; }, [] {});
   const visitors next;

@@ -40,18 +40,12 @@ void expect_everything_works() {
 
 void expect_a_working_child() {
   expect_everything_works();
-  EXPECT_EQ(contains(get_parallel_info(), "serial after fork"), !owns_loop_threads());
-  if (owns_loop_threads()) {
-    on_every_lane(4, [](int) {});
-  } else {
-    const chunk_log log;
-    parallel_for(0, 4, fixed(), [&](index_t b, index_t e) { pause_us(500), log(b, e); });
-    EXPECT_TRUE(log.all_on(this_thread()));
-  }
+  expect_info("after fork: ");
+  on_every_lane(4, [](int) {});
 }
 
 void expect_an_untouched_parent() {
-  EXPECT_FALSE(contains(get_parallel_info(), "serial after fork"));
+  EXPECT_FALSE(contains(get_parallel_info(), "after fork"));
   EXPECT_EQ(get_num_threads(), 4);
   const long started = threads_started_during([] { on_every_lane(4, [](int) {}); });
   EXPECT_TRUE(started == 0 || !owns_loop_threads()) << started << " new threads";

@@ -11,8 +11,8 @@ plugin_exports = meson.current_source_dir() / 'plugin.map'
 with_runtimes = 'openmp' in backend_needs and 'tbb' in backend_needs and not with_thread_sanitizer
 if with_runtimes
   runtimes = [backend_needs['openmp'], backend_needs['tbb'], support_headers_dep]
-  runtimes_lib = static_library('runtimes', 'runtimes.cpp', dependencies: runtimes,
-                                override_options: unoptimised)
+  runtimes_lib = static_library('runtimes', 'runtimes.cpp', 'openmp_host.cpp', 'tbb_host.cpp',
+                                dependencies: runtimes, override_options: unoptimised)
 endif
 
 foreach name, backend_dep : backend_deps
@@ -21,7 +21,7 @@ foreach name, backend_dep : backend_deps
   if with_runtimes
     test('runtimes_' + name,
          executable('runtimes_' + name, link_whole: [runtimes_lib, support_lib],
-                    dependencies: [runtimes, backend_dep]),
+                    dependencies: [runtimes, backend_dep, dl_dep]),
          kwargs: in_suites)
   endif
 

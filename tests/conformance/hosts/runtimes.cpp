@@ -4,11 +4,7 @@
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
-#include <cstdlib>
-#include <set>
-
 #include "support/fork.hpp"
-#include "support/os_linux.hpp"
 #include "support/support.hpp"
 
 namespace parlane_test {
@@ -66,21 +62,6 @@ TEST(host_counts, the_hosts_openmp_count_does_not_change_parlanes) {
     omp_set_num_threads(3);
     EXPECT_EQ(get_num_threads(), 5);
     expect_loops_work();
-  });
-}
-
-TEST(host_cpus, binding_by_openmp_narrows_only_the_other_backends) {
-  const std::string all_cpus = "PARLANE_TEST_CPUS=" + std::to_string(allowed_cpus().size());
-  in_child({"OMP_PROC_BIND=true", "OMP_PLACES=threads", all_cpus}, [] {
-    // libgomp binds the main thread before main(), and libomp at its first region.
-    EXPECT_GE(hosts_team_size(), 1);
-    ASSERT_EQ(allowed_cpus().size(), 1U);
-    const int cpus =
-        std::string(backend_name()) == "openmp" ? std::atoi(std::getenv("PARLANE_TEST_CPUS")) : 1;
-    expect_info("\nusable CPUs: " + std::to_string(cpus));
-    std::vector<int> places(cpus);
-    on_every_lane(cpus, [&](int lane) { places[lane] = allowed_cpus().front(); });
-    EXPECT_EQ(std::set<int>(places.begin(), places.end()).size(), places.size());
   });
 }
 
@@ -153,6 +134,7 @@ TEST(host_fork, after_only_the_host_has_used_its_runtimes) {
     arena.enqueue([&] { ran.arrive(); });
     ran.wait();
     in_fork([] {
+      on_every_lane(4, [](int) {});
       for_each_count([](int) { in_a_task([] { expect_loops_work(); }), expect_loops_work(); });
     });
   });

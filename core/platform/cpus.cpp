@@ -1,0 +1,107 @@
+#include "core/platform/cpus.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+#include <thread>
+
+#include "core/platform/per_process.hpp"
+#include "core/platform/target.hpp"
+#include "core/platform/thread.hpp"
+
+#if PARLANE_CPU_MASKS
+#include "core/platform/cpu_mask.hpp"
+#elif PARLANE_WINDOWS
+#include <windows.h>
+#endif
+
+namespace parlane::platform {
+
+#if PARLANE_CPU_MASKS
+namespace {
+
+struct recovery {
+  std::mutex mutex;
+  cpu_mask bound;
+  cpu_mask usable;
+};
+
+core::per_process<recovery> last_recovery;
+
+/// From the main thread's. The calling thread's would do wrong when the host has pinned it.
+cpu_mask usable_mask() noexcept {
+  cpu_mask mask = cpu_mask::of(getpid());
+  if (mask.count() == 0) mask = cpu_mask::of(0);
+  // A worker keeps away from the loader, whose lock may be held by a caller that waits for it.
+  const bool may_ask = !is_own_thread() && openmp_may_bind();
+  recovery* const last = may_ask ? last_recovery.get() : last_recovery.find();
+  if (last == nullptr) return mask;
+  std::unique_lock<std::mutex> lock(last->mutex);
+  if (last->bound == mask) return last->usable;
+  if (!may_ask) return mask;
+  lock.unlock();
+  const cpu_mask usable = with_openmp_places(mask);
+  lock.lock();
+  last->bound = mask;
+  return last->usable = usable;
+}
+
+}  // namespace
+
+int usable_cpus() noexcept {
+  const int count = usable_mask().count();
+  return count != 0 ? count : std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+}
+
+std::vector<int> usable_cpu_numbers() {
+  std::vector<int> numbers;
+  const cpu_mask mask = usable_mask();
+  for (int cpu = 0; cpu < cpu_mask::capacity; ++cpu) {
+    if (mask.has(cpu)) numbers.push_back(cpu);
+  }
+  return numbers;
+}
+
+void run_only_on(int cpu) noexcept {
+  cpu_mask mask;
+  mask.add(cpu);
+  mask.adopt();
+}
+
+void run_on_usable_cpus() noexcept { usable_mask().adopt(); }
+
+void call_on_usable_cpus(void (*work)()) noexcept {
+  const cpu_mask own = cpu_mask::of(0);
+  const cpu_mask usable = usable_mask();
+  usable.adopt();
+  work();
+  if (!(own == usable)) own.adopt();
+}
+
+int current_cpu() noexcept { return sched_getcpu(); }
+
+#else
+
+int usable_cpus() noexcept {
+#if PARLANE_WINDOWS
+  DWORD_PTR process = 0;
+  DWORD_PTR system = 0;
+  if (GetProcessAffinityMask(GetCurrentProcess(), &process, &system) && process != system) {
+    return std::max(__builtin_popcountll(process), 1);
+  }
+  return std::max(static_cast<int>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)), 1);
+#else
+  return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+#endif
+}
+
+std::vector<int> usable_cpu_numbers() { return {}; }
+void run_only_on(int /*cpu*/) noexcept {}
+void run_on_usable_cpus() noexcept {}
+void call_on_usable_cpus(void (*work)()) noexcept { work(); }
+int current_cpu() noexcept { return -1; }
+
+#endif
+
+}  // namespace parlane::platform

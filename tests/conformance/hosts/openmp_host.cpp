@@ -1,0 +1,139 @@
+// Hosts that steer their OpenMP runtime. Each test runs on the compiler's runtime, and with LLVM's
+// in its place where that is installed.
+#include <dlfcn.h>
+#include <omp.h>
+
+#include <set>
+
+#include "support/os_linux.hpp"
+#include "support/sanitizers.hpp"
+#include "support/support.hpp"
+
+namespace parlane_test {
+namespace {
+
+bool is_openmp() { return std::string(backend_name()) == "openmp"; }
+bool is_on_libomp() { return dlsym(RTLD_DEFAULT, "__kmpc_fork_call") != nullptr; }
+
+void on_each_runtime(std::vector<std::string> variables, action scenario) {
+  variables.emplace_back("PARLANE_TEST_CPUS=" + std::to_string(allowed_cpus().size()));
+  in_child(variables, scenario);
+  // The loader goes on without one that is missing. A sanitizer's library must come first.
+  variables.emplace_back(under_address_sanitizer ? "LD_PRELOAD=" : "LD_PRELOAD=libomp.so.5");
+  in_child(variables, scenario);
+}
+
+int jobs_cpus() { return std::atoi(std::getenv("PARLANE_TEST_CPUS")); }
+
+/// The threads of some loops that last long enough for any helper to come.
+std::set<int> threads_of_slow_loops(int loops = 1) {
+  const chunk_log log;
+  for (; loops > 0; --loops) {
+    parallel_for(0, 16, 1, [&](index_t b, index_t e) { pause_us(1000), log(b, e); });
+  }
+  std::set<int> threads;
+  for (const chunk& each : log.chunks()) threads.insert(each.thread);
+  return threads;
+}
+
+TEST(openmp_host, binding_leaves_parlane_the_jobs_cpus) {
+  for (const char* binding : {"OMP_PROC_BIND=true", "OMP_PLACES=threads", "OMP_PROC_BIND=close"}) {
+    on_each_runtime({binding, "OMP_PLACES=threads"}, [] {
+    // libgomp binds the main thread before main(), and libomp at its first region.
+#pragma omp parallel
+      EXPECT_EQ(allowed_cpus().size(), 1U);
+      const std::vector<int> bound = allowed_cpus();
+      expect_info("\nusable CPUs: " + std::to_string(jobs_cpus()) + "\n");
+      const auto expect_all = [] {
+        EXPECT_EQ(static_cast<int>(allowed_cpus().size()), jobs_cpus());
+      };
+      if (owns_task_threads()) in_a_task(expect_all);
+      if (owns_loop_threads()) {
+        on_every_lane(2, [&](int lane) { lane == 0 ? void() : expect_all(); });
+      }
+      EXPECT_EQ(allowed_cpus(), bound);
+    });
+  }
+}
+
+TEST(openmp_host, a_pinned_thread_keeps_its_pin_and_passes_it_to_nobody) {
+  on_each_runtime({}, [] {
+    const std::vector<int> all = allowed_cpus();
+    for (int round = 0; round < 2; ++round) {
+      on_threads(1, [&](int) {
+        allow_cpus({all.back()});
+        static_cast<void>(get_num_threads());
+        expect_loops_work();
+        EXPECT_EQ(allowed_cpus(), std::vector<int>{all.back()});
+      });
+      expect_loops_work();
+      EXPECT_EQ(allowed_cpus(), all);
+    }
+  });
+}
+
+TEST(openmp_host, a_blank_or_malformed_count_is_survived) {
+  for (const char* count : {"OMP_NUM_THREADS=", "OMP_NUM_THREADS=\"3\"", "OMP_NUM_THREADS=3,,"}) {
+    on_each_runtime({count, "PARLANE_NUM_THREADS=2"}, [] { on_every_lane(2, [](int) {}); });
+  }
+}
+
+TEST(openmp_host, a_lowered_count_bounds_the_team_of_that_thread) {
+  on_each_runtime({"OMP_NUM_THREADS=6"}, [] {
+    for (const int limit : {1, 2, 3}) {
+      omp_set_num_threads(limit);
+      EXPECT_EQ(get_num_threads(), 6);
+      expect_loops_work();
+      if (!is_openmp()) return on_every_lane(2, [](int) {});
+      on_every_lane(limit, [](int) {});
+      parallel_for(0, 6, fixed(),
+                   [&](index_t, index_t) { EXPECT_EQ(omp_get_num_threads(), limit); });
+    }
+    on_threads(1, [](int) { on_every_lane(6, [](int) {}); });
+    omp_set_num_threads(6);
+    on_every_lane(8, [](int) {});
+  });
+}
+
+TEST(openmp_host, loops_in_an_inactive_region_start_no_threads_of_their_own) {
+  on_each_runtime({"PARLANE_NUM_THREADS=2"}, [] {
+#pragma omp parallel if (false)
+    EXPECT_LE(threads_of_slow_loops(8).size(), is_openmp() ? 1U : 4U);
+  });
+}
+
+TEST(openmp_host, a_release_ends_the_team_and_keeps_the_hosts_state) {
+  if (!is_openmp()) GTEST_SKIP();
+  on_each_runtime({}, [] {
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+    omp_set_dynamic(0), omp_set_max_active_levels(3);
+    for (int round = 0; round < 2; ++round) {
+      on_every_lane(4, [](int lane) { lane == 0 ? release_threads() : void(); });
+      release_threads();
+      EXPECT_TRUE(eventually([] { return is_on_libomp() || os_threads().size() == 1; }));
+      EXPECT_EQ(omp_get_max_active_levels(), 3);
+      omp_set_lock(&lock), omp_unset_lock(&lock);
+    }
+    omp_destroy_lock(&lock);
+  });
+}
+
+TEST(openmp_host, short_loops_shed_the_threads_beyond_the_cpus) {
+  if (!is_openmp()) GTEST_SKIP();
+  on_each_runtime({}, [] {
+    const int count = 4 * jobs_cpus();
+    set_num_threads(count);
+    std::atomic<int> team{0};
+    EXPECT_TRUE(eventually([&] {
+      for (int loop = 0; loop < 40; ++loop) {
+        parallel_for(0, 64, 1, [&](index_t, index_t) { team = omp_get_num_threads(); });
+      }
+      return team == jobs_cpus();
+    }));
+    on_every_lane(count, [](int) {});
+  });
+}
+
+}  // namespace
+}  // namespace parlane_test
