@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <csetjmp>
 #include <cstdlib>
-#include <mutex>
+#include <cstring>
 #include <string>
 
 #include "backends/backend.hpp"
@@ -71,6 +71,20 @@ void introduce_this_thread() noexcept {
   });
 }
 
+/// What the runtime gives its threads; 0 for the system's default.
+std::size_t runtimes_stack() noexcept {
+  for (const char* variable : {"KMP_STACKSIZE", "OMP_STACKSIZE", "GOMP_STACKSIZE"}) {
+    const char* const text = std::getenv(variable);
+    if (text == nullptr) continue;
+    char* unit = nullptr;
+    const std::size_t number = std::strtoul(text, &unit, 10);
+    const char* const units = "bkmg";
+    const char* const found = std::strchr(units, unit[std::strspn(unit, " ")] | ' ');
+    return number << 10 * (found != nullptr ? found - units : 1);
+  }
+  return 0;
+}
+
 thread_local bool has_led_a_team = false;
 
 class team final : public core::thread_source {
@@ -105,6 +119,8 @@ core::loan borrow(int count) noexcept {
   // The whole count even for a small loop, because libgomp replaces threads when the size changes.
   const int threads = allowed != runtimes_default() ? std::min(count, allowed) : count;
   if (threads == 1) return {};
+  static const bool is_cramped = platform::is_cramped(runtimes_stack());
+  if (is_cramped) return core::borrow_workers(threads);
   return {
       &callers_team, threads,
       omp_get_proc_bind() != omp_proc_bind_false || core::current_placement() != placement::none};

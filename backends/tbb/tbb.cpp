@@ -208,7 +208,13 @@ core::loan borrow(int count) noexcept {
     lent.threads = std::min(lent.threads, current.threads());
     lent.circle = current.identity();
   }
-  return lent.threads > 1 ? lent : core::loan();
+  if (lent.threads == 1) return {};
+  const auto stack = tbb::global_control::thread_stack_size;
+  // The first test spares ordinary programs a lock.
+  if (platform::is_cramped(1) && platform::is_cramped(tbb::global_control::active_value(stack))) {
+    return core::borrow_workers(lent.threads);
+  }
+  return lent;
 }
 
 /// tbb::finalize() fails while an arena is initialised.

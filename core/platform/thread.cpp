@@ -35,17 +35,23 @@ class uncancellable {
   int before_ = 0;
 };
 
-/// glibc takes a thread's thread-local data out of its stack, and only this tells how much that is.
-std::size_t (*least_stack)(const pthread_attr_t*) = nullptr;
+/// What glibc takes out of each new thread's stack, above all for thread-local data.
+std::size_t stack_overhead = 0;
+std::size_t systems_stack = 0;
 
-#if defined(__GLIBC__)
 // At load, because it takes the loader's lock.
-__attribute__((constructor(101))) void find_least_stack() noexcept {
-  least_stack =
-      reinterpret_cast<decltype(least_stack)>(dlsym(RTLD_DEFAULT, "__pthread_get_minstack"));
-  if (least_stack == nullptr) dlerror();
-}
+__attribute__((constructor(101))) void measure_stacks() noexcept {
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) return;
+  pthread_attr_getstacksize(&attributes, &systems_stack);
+#if defined(__GLIBC__)
+  using least_fn = std::size_t (*)(const pthread_attr_t*);
+  const auto least = reinterpret_cast<least_fn>(dlsym(RTLD_DEFAULT, "__pthread_get_minstack"));
+  if (least != nullptr) stack_overhead = least(&attributes);
+  if (least == nullptr) dlerror();
 #endif
+  pthread_attr_destroy(&attributes);
+}
 
 /// At least what a main thread usually has, so that a body fits wherever it runs.
 std::size_t default_stack_size(const pthread_attr_t& attributes) noexcept {
@@ -68,8 +74,8 @@ int thread::start(void (*main)(void*), void* argument, const char* prefix, int i
   if (const int error = pthread_attr_init(&attributes)) return error;
   // Some systems want whole pages, and some a minimum of 128 KiB.
   constexpr std::size_t step = std::size_t{64} << 10;
-  const std::size_t size = (stack_size != 0 ? stack_size : default_stack_size(attributes)) +
-                           (least_stack != nullptr ? least_stack(&attributes) : 0);
+  const std::size_t size =
+      (stack_size != 0 ? stack_size : default_stack_size(attributes)) + stack_overhead;
   if (pthread_attr_setstacksize(&attributes, (size + step - 1) / step * step) != 0) {
     pthread_attr_setstacksize(&attributes, 2 * step);
   }
@@ -128,6 +134,12 @@ void restore_signals_after_fork() noexcept {
   if (own_thread != nullptr) pthread_sigmask(SIG_SETMASK, &own_thread->host_signals_, nullptr);
 #endif
   own_thread = nullptr;
+}
+
+bool is_cramped(std::size_t stack_size) noexcept {
+  // Every program has some, and whoever chooses a tiny stack has allowed for that.
+  constexpr std::size_t ordinary = std::size_t{1} << 20;
+  return stack_overhead > std::max((stack_size != 0 ? stack_size : systems_stack) / 4, ordinary);
 }
 
 bool is_own_thread() noexcept { return own_thread != nullptr; }

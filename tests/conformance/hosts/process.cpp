@@ -118,7 +118,7 @@ TEST(host_cpus, no_mask_is_set_unless_it_has_to_change) {
 
 TEST(host_workers, keep_their_whole_stack_beside_large_thread_local_data) {
   // As if the host had 6 MiB of thread_local arrays.
-  in_child({"GLIBC_TUNABLES=glibc.rtld.optional_static_tls=6291456", "PARLANE_STACK_SIZE=2M"}, [] {
+  in_child({"GLIBC_TUNABLES=glibc.rtld.optional_static_tls=6291456", "PARLANE_STACK_SIZE=4M"}, [] {
     const auto expect_room = [] {
       pthread_attr_t attributes;
       void* lowest = nullptr;
@@ -127,10 +127,10 @@ TEST(host_workers, keep_their_whole_stack_beside_large_thread_local_data) {
       pthread_attr_getstack(&attributes, &lowest, &size);
       pthread_attr_destroy(&attributes);
       EXPECT_GT(static_cast<char*>(__builtin_frame_address(0)) - static_cast<char*>(lowest),
-                (2 << 20) - (64 << 10));
+                (4 << 20) - (64 << 10));
     };
-    if (owns_task_threads()) in_a_task(expect_room);
-    if (owns_loop_threads()) on_every_lane(2, [&](int) { expect_room(); });
+    in_a_task(expect_room);
+    on_every_lane(2, [&](int lane) { lane != 0 ? expect_room() : void(); });
   });
 }
 
