@@ -2,8 +2,11 @@
 //
 // A backend only lends threads. Ranges, lanes, stealing, nesting, exceptions, context and the
 // knowledge of when a loop has ended belong to core, so a thread may come late, or never. Any
-// thread may call these functions, at any time from load to exit, but not in a forked child.
+// thread may call these functions, at any time from load to exit, but in a forked child only
+// hosts_limit().
 #pragma once
+
+#include <algorithm>
 
 #include "core/platform/process.hpp"
 #include "core/state/runtime.hpp"
@@ -14,6 +17,10 @@ namespace parlane::backend {
 /// The threads that a caller can have, up to `count` with its own, which is at least 2.
 core::loan borrow(int count) noexcept;
 
+/// The most threads that the host allows where nothing is borrowed: in a body, or in a forked
+/// child.
+int hosts_limit() noexcept;
+
 /// Gives up what it holds of its runtime. Calls may be under way, and more may follow.
 void release() noexcept;
 
@@ -23,7 +30,9 @@ namespace parlane::core {
 
 /// In a forked child other runtimes still count on their parent's threads, so the pool stands in.
 inline loan borrow_threads(int count) noexcept {
-  return platform::generation() == 0 ? backend::borrow(count) : borrow_workers(count);
+  if (platform::generation() == 0) return backend::borrow(count);
+  const int threads = std::min(count, backend::hosts_limit());
+  return threads > 1 ? borrow_workers(threads) : loan();
 }
 
 }  // namespace parlane::core

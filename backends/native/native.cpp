@@ -10,6 +10,8 @@ const char* const version = "parlane " PARLANE_VERSION;
 
 core::loan borrow(int count) noexcept { return core::borrow_workers(count); }
 
+int hosts_limit() noexcept { return core::max_count; }
+
 void release() noexcept {}
 
 }  // namespace parlane::backend

@@ -3,9 +3,11 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csetjmp>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <string>
 
 #include "backends/backend.hpp"
@@ -26,6 +28,9 @@ namespace {
 
 bool is_llvms() noexcept { return &llvms_threads != nullptr; }
 
+/// It starts LLVM's runtime. Clang would move direct calls to the top of their function.
+int (*const volatile runtimes_cpus)() = &omp_get_num_procs;
+
 bool is_plain_list(std::string_view text) noexcept {
   const std::size_t comma = text.find(',');
   return text.find_first_not_of("0123456789, ") == std::string_view::npos &&
@@ -39,35 +44,43 @@ bool is_plain_list(std::string_view text) noexcept {
 int start_runtime() noexcept {
   constexpr const char* variable = "OMP_NUM_THREADS";
   const char* const text = std::getenv(variable);
-  if (text == nullptr) return omp_get_num_procs();
+  if (text == nullptr) return runtimes_cpus();
   const std::string typed = text;
   const bool is_sound = is_plain_list(typed);
-  if (!is_sound && (!is_llvms() || llvms_threads(nullptr) != 0)) return omp_get_num_procs();
+  if (!is_sound && (!is_llvms() || llvms_threads(nullptr) != 0)) return runtimes_cpus();
   const int count = core::parse_count_list(typed).value_or(platform::usable_cpus());
   if (!is_sound) setenv(variable, std::to_string(count).c_str(), 1);
-  omp_get_num_procs();
+  runtimes_cpus();
   if (!is_sound) setenv(variable, typed.c_str(), 1);
   return count;
 }
 
-int runtimes_default() noexcept {
-  static const int count = start_runtime();
-  return count;
+/// 0 until it is known. Negative if the runtime started with other variables or CPUs than it has
+/// now, or may have: then its count always binds.
+std::atomic<int> runtimes_default{0};
+
+void find_default() noexcept {
+  static std::once_flag found;
+  std::call_once(found, [] {
+    const int expected = start_runtime();
+    runtimes_default.store(expected == omp_get_max_threads() ? expected : -1);
+  });
 }
 
 /// libgomp has just taken its default from the environment and the mask, which may change later.
 __attribute__((constructor(101))) void note_default() noexcept {
-  if (!is_llvms()) runtimes_default();
+  if (!is_llvms()) find_default();
 }
 
 /// LLVM's runtime takes the mask of the thread that starts it for the process's, and imposes that
 /// on every other thread at its first call.
 void introduce_this_thread() noexcept {
   thread_local bool is_known = false;
-  if (!is_llvms() || std::exchange(is_known, true)) return;
+  if (std::exchange(is_known, true)) return;
+  if (!is_llvms()) return find_default();
   platform::call_on_usable_cpus([] {
-    runtimes_default();
-    omp_get_num_procs();
+    find_default();
+    runtimes_cpus();
   });
 }
 
@@ -86,6 +99,8 @@ std::size_t runtimes_stack() noexcept {
 }
 
 thread_local bool has_led_a_team = false;
+/// In a team, the count that the runtime gave the member; otherwise 0.
+thread_local int members_default = 0;
 
 class team final : public core::thread_source {
  public:
@@ -99,7 +114,9 @@ class team final : public core::thread_source {
 #pragma omp parallel num_threads(size) firstprivate(member, argument)
     {
       const int index = omp_get_thread_num();
+      members_default = omp_get_max_threads();
       member(argument, index, omp_get_num_threads());
+      members_default = 0;
       // A body forked. The child never uses the runtime again, so it can leave the region open.
       if (index == 0 && platform::generation() != 0) std::longjmp(past_the_barrier, 1);
     }
@@ -111,13 +128,20 @@ class team final : public core::thread_source {
 const char* const name = "openmp";
 const char* const version = "OpenMP " PARLANE_NUMBER(_OPENMP);
 
+int hosts_limit() noexcept {
+  // A fork has put LLVM's runtime back to before its start.
+  if (is_llvms() && llvms_threads(nullptr) == 0) return core::max_count;
+  const int usual = members_default != 0 ? members_default : runtimes_default.load();
+  const int allowed = omp_get_max_threads();
+  return allowed != (usual != 0 ? usual : runtimes_cpus()) ? allowed : core::max_count;
+}
+
 core::loan borrow(int count) noexcept {
   introduce_this_thread();
   // Even in a region of one thread, libgomp would start new threads for each team.
   if (omp_get_level() != 0) return {};
-  const int allowed = omp_get_max_threads();
   // The whole count even for a small loop, because libgomp replaces threads when the size changes.
-  const int threads = allowed != runtimes_default() ? std::min(count, allowed) : count;
+  const int threads = std::min(count, hosts_limit());
   if (threads == 1) return {};
   static const bool is_cramped = platform::is_cramped(runtimes_stack());
   if (is_cramped) return core::borrow_workers(threads);

@@ -4,6 +4,7 @@
 #include <oneapi/tbb/cache_aligned_allocator.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
@@ -12,6 +13,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cfenv>
+#include <memory>
+#include <mutex>
 
 #include "backends/backend.hpp"
 #include "core/platform/cpu.hpp"
@@ -25,12 +28,23 @@ namespace {
 class arena : public tbb::task_arena {
  public:
   using task_arena::task_arena;
+  /// Only to enqueue into one that something else keeps alive.
+  explicit arena(const void* identity) {
+    my_arena = static_cast<tbb::detail::r1::arena*>(const_cast<void*>(identity));
+  }
 
   /// Null unless it is initialised or attached.
-  [[nodiscard]] const void* identity() const noexcept { return my_arena.load(); }
+  [[nodiscard]] const void* identity() const noexcept {
+    return static_cast<tbb::detail::r1::arena*>(my_arena);
+  }
   /// Those of a caller that is in it. Enqueuing would start a worker even where it has no slot.
   [[nodiscard]] int threads() const noexcept {
-    return my_max_concurrency - std::max(static_cast<int>(my_num_reserved_slots) - 1, 0);
+#if TBB_INTERFACE_VERSION < 12020
+    const unsigned reserved = my_master_slots;
+#else
+    const unsigned reserved = my_num_reserved_slots;
+#endif
+    return my_max_concurrency - std::max(static_cast<int>(reserved) - 1, 0);
   }
 };
 
@@ -38,6 +52,9 @@ class arena : public tbb::task_arena {
 thread_local const void* bypassed = nullptr;
 /// The private arena that the thread works for, if any.
 thread_local const void* own_arena = nullptr;
+
+/// The size of the arena that the thread was in when it began its call or visit; 0 before any.
+thread_local int usual_size = 0;
 
 /// Whether a caller that wants `threads` takes them from `current`. It does in the host's tasks and
 /// in task_arena::execute(). Outside both it does if the host used oneTBB first, and so may observe
@@ -83,21 +100,27 @@ struct private_arena : core::counted {
   const int workers;
 };
 
-core::global_ref<private_arena> shared;
-std::atomic<int> most_wanted{0};
+/// Never destroyed, since items may be sent at any time up to exit.
+struct sharing {
+  std::mutex mutex;
+  core::ref<private_arena> current;
+  int most_wanted = 0;
+};
+
+core::per_process<sharing> shared;
 alignas(platform::cache_line) std::atomic<int> unstarted_items{0};
 
 core::ref<private_arena> private_arena_for(int wanted) {
-  int most = most_wanted.load();
-  while (most < wanted && !most_wanted.compare_exchange_weak(most, wanted)) {
+  sharing* const all = shared.get();
+  if (all == nullptr) throw std::bad_alloc();
+  const std::lock_guard<std::mutex> lock(all->mutex);
+  all->most_wanted = std::max(all->most_wanted, wanted);
+  const int workers = std::min(all->most_wanted, core::most_helpers());
+  if (!all->current || all->current->workers != workers) {
+    const default_fp_mode mode;
+    all->current = core::ref<private_arena>::adopt(new private_arena(workers));
   }
-  const int workers = std::min(std::max(most, wanted), core::most_helpers());
-  core::ref<private_arena> current = shared.get();
-  if (current && current->workers == workers) return current;
-  const default_fp_mode mode;
-  current = core::ref<private_arena>::adopt(new private_arena(workers));
-  shared.set(current);
-  return current;
+  return all->current;
 }
 
 thread_local tbb::task_group_context* own_context = nullptr;
@@ -107,7 +130,8 @@ void renew_context() noexcept {
   if (own_context->is_group_execution_cancelled()) own_context->reset();
 }
 
-/// Under a context of its own, since a body may cancel the current one.
+/// Under a context of its own, since a body may cancel the current one. And in isolation, since the
+/// host's other tasks may want a lock that the caller holds.
 void run_apart(core::work_item& item) noexcept {
   bool has_run = false;
   try {
@@ -115,7 +139,9 @@ void run_apart(core::work_item& item) noexcept {
     const core::scoped_value<tbb::task_group_context*> current(own_context, &context);
     const core::scoped_value<void (*)() noexcept> hook(core::this_thread().before_helping,
                                                        &renew_context);
-    tbb::task_group(context).run_and_wait([&] { has_run = true, item.run(); });
+    const auto run = [&](int /*only*/) { has_run = true, item.run(); };
+    tbb::this_task_arena::isolate(
+        [&] { tbb::parallel_for(0, 1, run, tbb::simple_partitioner(), context); });
   } catch (...) {
     // oneTBB has run out of memory.
   }
@@ -163,6 +189,7 @@ class visit final : public tbb::detail::d1::task {
 
   task* execute(tbb::detail::d1::execution_data& /*data*/) override {
     const core::scoped_value<const void*> inside(own_arena, private_one_);
+    const core::scoped_value<int> size(usual_size, tbb::this_task_arena::max_concurrency());
     core::work_item* const item = claim();
     release();
     if (item != nullptr) run_apart(*item);
@@ -182,16 +209,22 @@ class workers final : public core::thread_source {
 
   bool send(core::work_item& item, request wanted) noexcept override {
     try {
+      introduce_this_thread();
       if (wanted.circle == nullptr) {
-        introduce_this_thread();
         return visit::enqueue(item, private_arena_for(wanted.threads)->slots, true);
       }
-      // Only a thread that is in an arena can tell that it still exists.
-      arena current(arena::attach{});
-      return current.identity() == wanted.circle && visit::enqueue(item, current, false);
+      arena hosts(wanted.circle);
+      return visit::enqueue(item, hosts, false);
     } catch (...) {
       return false;
     }
+  }
+
+  [[nodiscard]] std::unique_ptr<attachment> hold_circle() const override {
+    struct hold final : attachment {
+      const arena current{arena::attach{}};
+    };
+    return std::make_unique<hold>();
   }
 } arena_workers;
 
@@ -200,7 +233,15 @@ class workers final : public core::thread_source {
 const char* const name = "tbb";
 const char* const version = "oneTBB " TBB_VERSION_STRING;
 
+/// In a child, oneTBB's locks may be held.
+int hosts_limit() noexcept {
+  if (usual_size == 0 || platform::generation() != 0) return core::max_count;
+  const int size = tbb::this_task_arena::max_concurrency();
+  return size != usual_size ? size : core::max_count;
+}
+
 core::loan borrow(int count) noexcept {
+  if (!core::this_thread().in_shared_loop) usual_size = tbb::this_task_arena::max_concurrency();
   const std::size_t limit =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
   core::loan lent{&arena_workers, static_cast<int>(std::min<std::size_t>(limit, count))};
@@ -219,8 +260,11 @@ core::loan borrow(int count) noexcept {
 
 /// tbb::finalize() fails while an arena is initialised.
 void release() noexcept {
-  most_wanted.store(0);
-  if (shared.get()) shared.set({});
+  sharing* const all = shared.find();
+  if (all == nullptr) return;
+  const std::lock_guard<std::mutex> lock(all->mutex);
+  all->most_wanted = 0;
+  all->current = {};
 }
 
 }  // namespace parlane::backend

@@ -156,6 +156,7 @@ std::FILE* open_unshared(std::string& path) {
 }
 
 recorder* open_trace() noexcept {
+  const platform::uncancellable opening;
   const char* value = std::getenv("PARLANE_TRACE");
   if (value == nullptr || bare_value(value).empty()) return nullptr;
   std::FILE* file = nullptr;

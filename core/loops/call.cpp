@@ -48,10 +48,13 @@ void call::note_cancelled() noexcept {
 
 void call::note_exception() noexcept { fail(caught()); }
 
-void call::throw_outcome() {
+void call::throw_outcome(thread_state& self, unwinding_watch watch) {
   halted.store(false);
   const bool work_is_missing = skipped.exchange(false);
-  if (has_error.exchange(false)) rethrow(std::exchange(error, nullptr));
+  const std::exception_ptr first =
+      has_error.exchange(false) ? std::exchange(error, nullptr) : nullptr;
+  watch.resume(self);
+  if (first) std::rethrow_exception(first);
   if (work_is_missing) throw cancelled();
 }
 

@@ -97,10 +97,10 @@ struct call : scope {
 
   /// For the caller, once it has ended: passes on its floating-point flags, and throws if it
   /// failed. The record is then as new.
-  void conclude(thread_state& self) {
+  void conclude(thread_state& self, unwinding_watch watch) {
     pass_on_flags();
-    if (halted.load(std::memory_order_relaxed)) throw_outcome();
-    resume_unwinding(self);
+    if (halted.load(std::memory_order_relaxed)) throw_outcome(self, watch);
+    watch.resume(self);
     if (with.stop != nullptr) with.stop->conclude();
   }
   void pass_on_flags() noexcept {
@@ -124,7 +124,7 @@ struct call : scope {
   // In a handler.
   void note_cancelled() noexcept;
   void note_exception() noexcept;
-  void throw_outcome();
+  void throw_outcome(thread_state& self, unwinding_watch watch);
 };
 
 /// Throws what the caller gets in a child that one of its bodies has forked.

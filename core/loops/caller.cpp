@@ -22,7 +22,10 @@ class caller {
 
   void run() {
     if (nests(outer_, spec_.count)) {
-      return spec_.count == 1 ? run_alone(spec_.what) : run_nested(*call::around(outer_));
+      const int allowed = executors_exist.load(std::memory_order_relaxed) || spec_.count == 1
+                              ? spec_.count
+                              : std::min(spec_.count, backend::hosts_limit());
+      return allowed == 1 ? run_alone(spec_.what) : run_nested(*call::around(outer_), allowed);
     }
     self_.where.loop = nullptr;
     self_.where.helped = nullptr;
@@ -74,7 +77,7 @@ class caller {
     if (what.length == spec_.what.length && !record.halted.load()) {
       self_.costs.add(spec_.where).observe(spec_.where, pace.spent());
     }
-    record.conclude(self_);
+    record.conclude(self_, unwinding_);
   }
 
   /// Runs slices alone for as long as the team is with another caller.
@@ -104,9 +107,11 @@ class caller {
   /// change of size replaces threads, so they stay until many loops in a row have been short.
   bool needs_surplus(const loan& lent) noexcept {
     // Where there is a thread for each unit, one that blocks must not hold up another.
-    const bool is_short =
-        !spec_.fixed && spec_.what.units() > static_cast<unsigned>(lent.threads) &&
-        past_.key != 0 && past_.work_at(spec_.where) < cpu_count() * tuning::surplus_delay;
+    const std::uint64_t units = spec_.what.units();
+    const bool may_block = units > static_cast<unsigned>(cpu_count()) &&
+                           (spec_.fixed || units <= static_cast<unsigned>(lent.threads));
+    const bool is_short = !may_block && past_.key != 0 &&
+                          past_.work_at(spec_.where) < cpu_count() * tuning::surplus_delay;
     self_.short_loops = is_short ? std::min(self_.short_loops + 1, tuning::team_inertia) : 0;
     return self_.short_loops < tuning::team_inertia;
   }
@@ -116,9 +121,9 @@ class caller {
     past_ = known != nullptr ? *known : cost();
   }
 
-  [[gnu::noinline]] void run_nested(const call& around) {
+  [[gnu::noinline]] void run_nested(const call& around, int allowed) {
     lane& own = *outer_.own_lane;
-    const int threads = std::min(spec_.count, around.with.threads);
+    const int threads = std::min(allowed, around.with.threads);
     quota lower(around.with.quota, threads);
     const bool is_lower = threads < around.with.threads;
     if (is_lower) self_.where.slot = 0;
@@ -221,13 +226,14 @@ class caller {
       if (entry.scale == 0 && past_.key != 0) entry = past_;
       learn(entry, spec_, plan_, seen_);
     }
-    record.conclude(self_);
+    record.conclude(self_, unwinding_);
   }
 
   thread_state& self_;
   loop_spec& spec_;
   const scoped_value<position> inside_;
   const position& outer_;
+  const unwinding_watch unwinding_{self_};
   cost past_;
   plan plan_{};
   observation seen_{};

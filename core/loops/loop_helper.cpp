@@ -3,7 +3,6 @@
 
 #include "core/loops/loop_region.hpp"
 #include "core/scheduler/helper.hpp"
-#include "core/state/unwinding.hpp"
 
 namespace parlane::core {
 namespace {
@@ -96,7 +95,7 @@ class loop_helper {
 
   void run(const loot& part) noexcept {
     self_.run(part);
-    return_to_source(home_.born);
+    platform::exit_if_forked_since(home_.born);
   }
 
   template <class News>

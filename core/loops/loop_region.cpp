@@ -1,5 +1,4 @@
 #include "core/loops/loop_region.hpp"
-#include "core/state/unwinding.hpp"
 
 #include "core/loops/arrivals.hpp"
 
@@ -114,7 +113,7 @@ platform::nanos loop_region::run_home(thief& self, offer seen) noexcept {
   lock.unlock();
   call_children(own.index, seen);
   home.drain_as_guest(self.thread, own.index);
-  return_to_source(born);
+  platform::exit_if_forked_since(born);
   home.report(false);
   return home.busy_time();
 }

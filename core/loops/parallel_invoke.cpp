@@ -40,6 +40,7 @@ class fork_job final : public job, public call {
   [[gnu::always_inline]] void run(thread_state& self, lane& own) {
     const scoped_value<int> first_lane(self.where.lanes.lane, 0);
     const std::uint32_t born = platform::generation();
+    const unwinding_watch unwinding(self);
     own.home.push(own, this, [&] { own.jobs.push(*this); });
     // Apart from the others, so that each call has one target to predict.
     run_one(self, 0);
@@ -55,7 +56,7 @@ class fork_job final : public job, public call {
     }
     if (stolen_.load() != 0) await(self, own, [this] { return stolen_.load() == 0; });
     if (born != platform::generation()) refuse_orphaned();
-    conclude(self);
+    conclude(self, unwinding);
   }
 
   bool give(lane& victim, thief& to, loot& part) noexcept override {

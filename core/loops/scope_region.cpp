@@ -27,7 +27,11 @@ per_process<registry> in_use;
 
 scope_region::scope_region(const thread_state& user, const position& origin, loan lent,
                            ref<executor_state> executor)
-    : user_(&user), lent_(lent), executor_(std::move(executor)), lease_(lent, origin) {
+    : user_(&user),
+      lent_(lent),
+      executor_(std::move(executor)),
+      circle_(lent.circle != nullptr ? lent.source->hold_circle() : nullptr),
+      lease_(lent, origin) {
   loop_region& home = *lease_;
   home.root.with.region_lanes = lent.threads;
   home.root.with.is_open_ended = true;

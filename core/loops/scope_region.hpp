@@ -48,6 +48,7 @@ class scope_region final : public links<scope_region> {
   const thread_state* const user_;
   const loan lent_;
   const ref<executor_state> executor_;
+  const std::unique_ptr<thread_source::attachment> circle_;
   const region_lease lease_;
   /// Under the lock of the list of all.
   int scopes_ = 1;

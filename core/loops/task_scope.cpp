@@ -17,8 +17,9 @@ void run_in_scope(scope_state* state, const task_ops& ops, void* source, const c
 }
 
 bool wait_for_scope(scope_state* state) {
+  const core::unwinding_watch unwinding(core::this_thread());
   const scope_state::outcome result = state->in_this_process().wait(core::this_thread());
-  core::resume_unwinding(core::this_thread());
+  unwinding.resume(core::this_thread());
   if (result.never_ends) {
     throw std::logic_error("parlane: wait() inside a task of the same scope would never end");
   }
@@ -40,7 +41,6 @@ stop_token token_of_scope(scope_state* state) { return state->in_this_process().
 void close_scope(scope_state* state) noexcept {
   core::thread_state& self = core::this_thread();
   if (state->in_this_process().needs_wait()) {
-    const core::no_unwinding in_destructor;
     const scope_state::outcome result = state->wait(self);
     // One of its tasks has called exit(). Others may still run, so it is left as it is.
     if (result.never_ends) return;

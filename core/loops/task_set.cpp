@@ -1,5 +1,4 @@
 #include "core/loops/task_set.hpp"
-#include "core/state/unwinding.hpp"
 
 #include "core/loops/loop_lane.hpp"
 #include "core/state/closure.hpp"
@@ -33,7 +32,7 @@ void deallocate(const thread_state& self, scope_task& item) noexcept {
   if (is_observed()) observed.emplace(activity_kind::task, item.name, 0, 0);
   auto work = [&] { item.ops->run(layout::payload(item), nullptr); };
   if (const std::exception_ptr error = run_in_context(layout::states(item), item.contexts, work)) {
-    rethrow(error);
+    std::rethrow_exception(error);
   }
 }
 

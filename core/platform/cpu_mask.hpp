@@ -16,6 +16,7 @@ class cpu_mask {
   }
 
   void add(int cpu) noexcept { CPU_SET_S(cpu, sizeof sets_, sets_); }
+  void add(const cpu_mask& more) noexcept { CPU_OR_S(sizeof sets_, sets_, sets_, more.sets_); }
   [[nodiscard]] bool has(int cpu) const noexcept { return CPU_ISSET_S(cpu, sizeof sets_, sets_); }
   [[nodiscard]] int count() const noexcept { return CPU_COUNT_S(sizeof sets_, sets_); }
   bool operator==(const cpu_mask& other) const noexcept {
@@ -34,8 +35,8 @@ class cpu_mask {
 /// Whether the environment tells OpenMP runtimes to bind threads.
 bool openmp_may_bind() noexcept;
 
-/// `bound`, and all places of each loaded OpenMP runtime whose first place it is. That is where a
-/// runtime puts the main thread. Takes the loader's lock.
+/// `bound`, and all places of each loaded OpenMP runtime that may have bound the main thread to it.
+/// Takes the loader's lock.
 cpu_mask with_openmp_places(const cpu_mask& bound) noexcept;
 
 }  // namespace parlane::platform

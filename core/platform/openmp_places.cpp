@@ -3,16 +3,18 @@
 
 #if PARLANE_CPU_MASKS
 #include <dlfcn.h>
-#include <link.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <new>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/platform/cpu_mask.hpp"
+#include "core/platform/files.hpp"
 #include "core/platform/process.hpp"
 
 namespace parlane::platform {
@@ -25,19 +27,14 @@ bool is_openmp_runtime(std::string_view path) noexcept {
          name.rfind("libiomp", 0) == 0;
 }
 
-std::vector<std::string> loaded_runtimes() noexcept {
-  std::vector<std::string> paths;
-  const auto note = [](dl_phdr_info* object, std::size_t /*size*/, void* all) {
-    try {
-      if (object->dlpi_name != nullptr && is_openmp_runtime(object->dlpi_name)) {
-        static_cast<std::vector<std::string>*>(all)->emplace_back(object->dlpi_name);
-      }
-      return 0;
-    } catch (const std::bad_alloc&) {
-      return 1;
-    }
-  };
-  dl_iterate_phdr(note, &paths);
+/// Not from the loader's list, whose lock a forked child may have inherited in a held state.
+std::set<std::string> loaded_runtimes() {
+  const std::string maps = files_below("")("/proc/self/maps");
+  std::set<std::string> paths;
+  for (const std::string_view line : split(maps, "\n")) {
+    const std::string_view path = line.substr(std::min(line.find('/'), line.size()));
+    if (is_openmp_runtime(path)) paths.emplace(path);
+  }
   return paths;
 }
 
@@ -46,29 +43,40 @@ Function* find(void* library, const char* name) noexcept {
   return reinterpret_cast<Function*>(dlsym(library, name));
 }
 
-void add_places(void* runtime, const cpu_mask& bound, cpu_mask& all) noexcept {
-  const auto places = find<int()>(runtime, "omp_get_num_places");
+std::vector<cpu_mask> places_of(void* runtime) {
+  const auto count = find<int()>(runtime, "omp_get_num_places");
   const auto size_of = find<int(int)>(runtime, "omp_get_place_num_procs");
   const auto cpus_of = find<void(int, int*)>(runtime, "omp_get_place_proc_ids");
-  if (places == nullptr || size_of == nullptr || cpus_of == nullptr) return;
-  // LLVM's has bound nobody before it starts, and a question would start it.
-  const auto known_threads = find<int(void*)>(runtime, "__kmpc_global_num_threads");
-  if (known_threads != nullptr && known_threads(nullptr) == 0) return;
-
-  const auto add_place = [&](int place, cpu_mask& to) {
-    const std::vector<int>::size_type size = std::max(size_of(place), 0);
-    std::vector<int> cpus(size);
+  if (count == nullptr || size_of == nullptr || cpus_of == nullptr) return {};
+  std::vector<cpu_mask> places(std::max(count(), 0));
+  for (int place = 0; place < static_cast<int>(places.size()); ++place) {
+    std::vector<int> cpus(std::max(size_of(place), 0));
     cpus_of(place, cpus.data());
-    for (const int cpu : cpus) to.add(cpu);
-  };
-  try {
-    const int count = places();
-    cpu_mask first;
-    if (count > 0) add_place(0, first);
-    for (int place = 1; first == bound && place < count; ++place) add_place(place, all);
-  } catch (const std::bad_alloc&) {
-    // Fewer CPUs cost only speed.
+    for (const int cpu : cpus) places[place].add(cpu);
   }
+  return places;
+}
+
+/// Asking LLVM's runtime for its places has it set them up, from the mask of whoever asks. This
+/// tells without that whether it has done so, and may have narrowed `mask`.
+bool llvms_may_have_bound(void* runtime, const cpu_mask& mask) noexcept {
+  const auto known_threads = find<int(void*)>(runtime, "__kmpc_global_num_threads");
+  const auto introduce = find<int(void*)>(runtime, "__kmpc_global_thread_num");
+  const auto take_first_mask = find<int()>(runtime, "kmp_set_thread_affinity_mask_initial");
+  if (known_threads == nullptr || introduce == nullptr || take_first_mask == nullptr) return false;
+  if (known_threads(nullptr) == 0) return false;
+  introduce(nullptr);
+  return take_first_mask() == 0 && !(cpu_mask::of(0) == mask);
+}
+
+void add_places(void* runtime, const cpu_mask& bound, cpu_mask& all) {
+  const bool is_llvms = dlsym(runtime, "__kmpc_fork_call") != nullptr;
+  if (is_llvms && !llvms_may_have_bound(runtime, bound)) return;
+  const std::vector<cpu_mask> places = places_of(runtime);
+  // libgomp binds to the first, so another is the host's own choice.
+  const auto end = is_llvms || places.empty() ? places.end() : places.begin() + 1;
+  if (std::find(places.begin(), end, bound) == end) return;
+  for (const cpu_mask& place : places) all.add(place);
 }
 
 }  // namespace
@@ -82,11 +90,13 @@ bool openmp_may_bind() noexcept {
 cpu_mask with_openmp_places(const cpu_mask& bound) noexcept {
   const cpu_mask own = cpu_mask::of(0);
   cpu_mask all = bound;
-  for (const std::string& path : loaded_runtimes()) {
-    if (void* const runtime = open_loaded(path.c_str(), 0)) {
-      add_places(runtime, bound, all);
-      dlclose(runtime);
+  try {
+    for (const std::string& path : loaded_runtimes()) {
+      const std::unique_ptr<void, int (*)(void*)> runtime(open_loaded(path.c_str(), 0), &dlclose);
+      if (runtime) add_places(runtime.get(), bound, all);
     }
+  } catch (const std::bad_alloc&) {
+    // Fewer CPUs cost only speed.
   }
   // The host must not see the error of a failed look-up, and LLVM's runtime binds whoever asks.
   dlerror();

@@ -23,18 +23,6 @@ namespace {
 
 thread_local thread* own_thread = nullptr;
 
-/// A wait of parlane's must not be where a pending pthread_cancel() takes effect.
-class uncancellable {
- public:
-  uncancellable() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
-  uncancellable(const uncancellable&) = delete;
-  uncancellable& operator=(const uncancellable&) = delete;
-  ~uncancellable() { pthread_setcancelstate(before_, &before_); }
-
- private:
-  int before_ = 0;
-};
-
 /// What glibc takes out of each new thread's stack, above all for thread-local data.
 std::size_t stack_overhead = 0;
 std::size_t systems_stack = 0;

@@ -78,6 +78,18 @@ class thread_end {
   bool has_key_ = false;
 };
 
+/// Around a wait or I/O in code that cannot be unwound, where a pthread_cancel() would take effect.
+class uncancellable {
+ public:
+  uncancellable() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  uncancellable(const uncancellable&) = delete;
+  uncancellable& operator=(const uncancellable&) = delete;
+  ~uncancellable() { pthread_setcancelstate(before_, &before_); }
+
+ private:
+  int before_ = 0;
+};
+
 void yield() noexcept;
 void nap(nanos duration) noexcept;
 

@@ -76,7 +76,7 @@ void forget_every_default() noexcept {
   forget_worker_defaults();
 }
 
-__attribute__((constructor(101))) void follow_forks() noexcept {
+__attribute__((constructor(101))) void forget_in_children() noexcept {
   platform::on_fork_child(&forget_every_default);
 }
 
@@ -93,7 +93,12 @@ int count_cpus() noexcept {
   return cpus;
 }
 
-int decide_ceiling() noexcept { return ceiling_setting.get(); }
+int decide_ceiling() noexcept {
+  const int most = ceiling_setting.get();
+  // It may have hidden a newer one for a moment.
+  event_count::of(&ceiling_if_known).notify(wake::ceiling);
+  return most;
+}
 
 void store_ceiling(int most) noexcept {
   ceiling_setting.set(most, "set_max_threads");

@@ -1,4 +1,5 @@
 #include "core/state/environment.hpp"
+#include "core/platform/thread.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -11,6 +12,7 @@ void warn_of_bad_value(const char* name, std::string_view value, const char* exp
   std::transform(value.begin(), value.begin() + length, shown, [](char c) {
     return static_cast<unsigned char>(c) < ' ' || c == '\x7f' ? '?' : c;
   });
+  const platform::uncancellable printing;
   std::fprintf(stderr, "parlane: ignoring %s=\"%s%s\": expected %s\n", name, shown,
                length < value.size() ? "..." : "", expected);
 }

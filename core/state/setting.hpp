@@ -39,7 +39,7 @@ class setting {
 
   void forget_default() noexcept {
     // After a set() that races with this, the next get() finds `chosen_`.
-    if (!was_set()) value_.store(unknown_);
+    was_set() ? void(publish_chosen()) : value_.store(unknown_);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "core/platform/cpu.hpp"
 #include "core/state/stop_scope.hpp"
+#include "core/state/unwinding.hpp"
 #include "core/sync/steps.hpp"
 #include "core/sync/tuning.hpp"
 
@@ -40,6 +41,7 @@ bool stop_scope::is_requested_quietly() noexcept {
   try {
     return is_any_cancelled() || ask(nullptr, 0);
   } catch (...) {
+    caught();
     return true;
   }
 }

@@ -92,6 +92,7 @@ struct thread_state {
   void (*before_helping)() noexcept = nullptr;
   /// As unwinding.hpp explains.
   void* suspended_unwinding = nullptr;
+  unsigned suspensions = 0;
   /// Of the loops that it has led a team in, how many in a row needed no more threads than CPUs.
   int short_loops = 0;
   /// Until then it has little patience with threads that are not promised, and with those that are.

@@ -1,4 +1,5 @@
 #include "core/state/unhandled.hpp"
+#include "core/state/unwinding.hpp"
 
 #include <atomic>
 #include <cstdio>
@@ -22,12 +23,14 @@ void print(const char* source, const std::exception_ptr& error) noexcept {
 }  // namespace
 
 void report_unhandled(const std::exception_ptr& error) noexcept {
+  if (tells_of_own_end(error)) return;
+  const platform::uncancellable reporting;
   const unhandled_exception_handler chosen = handler.load();
   if (chosen == nullptr) return print("a task", error);
   try {
     chosen(error);
   } catch (...) {
-    print("the exception handler", std::current_exception());
+    print("the exception handler", caught());
   }
 }
 

@@ -16,10 +16,16 @@ class thread_was_ended : public std::exception {
   }
 };
 
-/// The exception that the thread is handling: the first member of the Itanium ABI's record.
-void* exchange_handled([[maybe_unused]] void* next) noexcept {
+/// As the Itanium ABI lays it out.
+struct exceptions_in_flight {
+  void* handled;
+  unsigned uncaught;
+};
+
+/// Null where threads are not unwound in this way.
+exceptions_in_flight* in_flight() noexcept {
 #if defined(__GLIBC__) && defined(__GLIBCXX__)
-  return std::exchange(*reinterpret_cast<void**>(abi::__cxa_get_globals()), next);
+  return reinterpret_cast<exceptions_in_flight*>(abi::__cxa_get_globals());
 #else
   return nullptr;
 #endif
@@ -29,18 +35,30 @@ void* exchange_handled([[maybe_unused]] void* next) noexcept {
 
 std::exception_ptr caught() noexcept {
   if (std::exception_ptr error = std::current_exception()) return error;
-  this_thread().suspended_unwinding = exchange_handled(nullptr);
+  if (exceptions_in_flight* const own = in_flight()) {
+    this_thread().suspended_unwinding = std::exchange(own->handled, nullptr);
+    ++this_thread().suspensions;
+  }
   return std::make_exception_ptr(thread_was_ended());
 }
 
-void resume_suspended(thread_state& self) {
-  exchange_handled(std::exchange(self.suspended_unwinding, nullptr));
-  throw;
+bool tells_of_own_end(const std::exception_ptr& error) noexcept {
+  if (this_thread().suspensions == 0 || this_thread().suspended_unwinding != nullptr) return false;
+  try {
+    std::rethrow_exception(error);
+  } catch (const thread_was_ended&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
 }
 
-void rethrow(std::exception_ptr error) {
-  resume_unwinding(this_thread());
-  std::rethrow_exception(std::move(error));
+void unwinding_watch::resume_suspended(thread_state& self) {
+  exceptions_in_flight* const own = in_flight();
+  if (own == nullptr || self.suspended_unwinding == nullptr) return;
+  own->handled = std::exchange(self.suspended_unwinding, nullptr);
+  --own->uncaught;  // The rethrow counts it, and no handler would take that back.
+  throw;
 }
 
 }  // namespace parlane::core

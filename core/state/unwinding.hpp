@@ -5,7 +5,6 @@
 
 #include <exception>
 
-#include "core/platform/process.hpp"
 #include "core/state/thread_state.hpp"
 
 namespace parlane::core {
@@ -14,26 +13,25 @@ namespace parlane::core {
 /// exception that says so. The handler must not `throw;` afterwards.
 std::exception_ptr caught() noexcept;
 
-[[noreturn]] void resume_suspended(thread_state& self);
+/// Whether `error` only says that this thread was ended, and its unwinding has gone on since.
+bool tells_of_own_end(const std::exception_ptr& error) noexcept;
 
-/// For a caller that has finished waiting.
-inline void resume_unwinding(thread_state& self) {
-  if (self.suspended_unwinding != nullptr) resume_suspended(self);
-}
+/// Made when a call begins, which then resumes only what was suspended within it. So other work
+/// that the thread does meanwhile is not disturbed, and a helper or a waiter in a destructor lives
+/// on.
+class unwinding_watch {
+ public:
+  explicit unwinding_watch(const thread_state& self) noexcept : earlier_(self.suspensions) {}
 
-/// In place of std::rethrow_exception().
-[[noreturn]] void rethrow(std::exception_ptr error);
+  /// For a caller that has finished waiting.
+  void resume(thread_state& self) const {
+    if (self.suspensions != earlier_) resume_suspended(self);
+  }
 
-/// For a helper that has run a user's code since generation `born`. The thread is not that code's
-/// to end, and in a child that the code has forked it has nowhere to return to.
-inline void return_to_source(std::uint32_t born) noexcept {
-  this_thread().suspended_unwinding = nullptr;
-  platform::exit_if_forked_since(born);
-}
+ private:
+  static void resume_suspended(thread_state& self);
 
-/// For a wait that nothing may unwind. A thread that is ended in it goes on.
-class no_unwinding {
-  const scoped_value<void*> outer_{this_thread().suspended_unwinding, nullptr};
+  const unsigned earlier_;
 };
 
 }  // namespace parlane::core

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/state/unhandled.hpp"
-#include "core/state/unwinding.hpp"
 #include "core/tasks/task.hpp"
 
 namespace parlane::core {
@@ -48,7 +47,7 @@ class failure {
     if (inherited_) refuse_inherited();
     if (thrown_ == nullptr) return;
     thrown_->state.fetch_or(task::error_was_seen);
-    rethrow(thrown_->error);
+    std::rethrow_exception(thrown_->error);
   }
 
  private:

@@ -63,6 +63,7 @@ bool claim_to_run_here(task& item) noexcept {
 void run_or_wait(task& wanted) {
   if (claim_to_run_here(wanted)) {
     const aten_count_keeper keeper;
+    const unwinding_watch unwinding(this_thread());
     task* oldest = &wanted;
     while (oldest->antecedent != nullptr && claim_to_run_here(*oldest->antecedent)) {
       oldest = oldest->antecedent;
@@ -70,7 +71,7 @@ void run_or_wait(task& wanted) {
     if (oldest->antecedent != nullptr) block(*oldest->antecedent, platform::forever);
     for (; oldest != &wanted; oldest = oldest->continuation) fulfil(*oldest);
     fulfil(wanted);
-    resume_unwinding(this_thread());
+    unwinding.resume(this_thread());
   }
   block(wanted, platform::forever);
 }
@@ -153,7 +154,7 @@ void* collect_task(task* handle) {
   task& item = core::checked(handle);
   core::run_or_wait(item);
   if (!core::is_done(item)) core::refuse_inherited();
-  if (item.error) core::rethrow(std::exchange(item.error, nullptr));
+  if (item.error) std::rethrow_exception(std::exchange(item.error, nullptr));
   return item.payload();
 }
 

@@ -1,5 +1,4 @@
 #include "core/tasks/group.hpp"
-#include "core/state/unwinding.hpp"
 
 #include "core/platform/thread.hpp"
 #include "core/scheduler/waiter.hpp"
@@ -120,7 +119,7 @@ void group::run_stolen(const loot& part, lane& /*own*/) noexcept {
   enter_as_helper(this_thread());
   const bool is_small = item.ops->size <= return_list::largest_payload && item.contexts == 0;
   self.run(item, false, of_many && is_small ? &self.home().returned : nullptr);
-  if (!by_waiter) return_to_source(born);
+  if (!by_waiter) platform::exit_if_forked_since(born);
 }
 
 bool group::give(lane& victim, thief& to, loot& part) noexcept {

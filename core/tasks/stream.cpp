@@ -51,6 +51,7 @@ void run_or_wait(graph_lock& lock, const event_state& goal) {
 /// Runs the tasks that `wanted` depends on, unless another thread does, so it needs no free thread.
 void work_towards(event_state& wanted) {
   const aten_count_keeper keeper;
+  const unwinding_watch unwinding(this_thread());
   // The stream of each event here waits for the next one. Walking that chain anew after every task
   // would take quadratic time.
   std::vector<ref<event_state>> chain;
@@ -63,7 +64,7 @@ void work_towards(event_state& wanted) {
     if (goal.is_over()) continue;
     if (stream.first_task() != nullptr) {
       run_or_wait(lock, goal);
-      resume_unwinding(this_thread());
+      unwinding.resume(this_thread());
     } else {
       chain.push_back(static_cast<marker*>(stream.entries.oldest())->awaited);
     }

@@ -1,5 +1,4 @@
 #include "core/tasks/task.hpp"
-#include "core/state/unwinding.hpp"
 
 #include <new>
 #include <stdexcept>
@@ -137,7 +136,7 @@ void detail::task::run() noexcept {
     has_owner ? owner->perform(*this) : core::fulfil(*this);
   }
   release();
-  core::return_to_source(generation);
+  platform::exit_if_forked_since(generation);
 }
 
 }  // namespace v1

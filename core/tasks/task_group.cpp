@@ -30,8 +30,9 @@ void run_in_group(group_storage& storage, const task_ops& ops, void* source, con
 }
 
 bool wait_for_group(group_storage& storage) {
+  const core::unwinding_watch unwinding(core::this_thread());
   const core::group::outcome result = group_in(storage).wait();
-  core::resume_unwinding(core::this_thread());
+  unwinding.resume(core::this_thread());
   if (result.never_ends) {
     throw std::logic_error("parlane: wait() inside a task of the same group would never end");
   }
@@ -49,7 +50,6 @@ bool group_is_cancelled(const group_storage& storage) noexcept {
 void close_group(group_storage& storage) noexcept {
   core::group& owner = group_in(storage);
   if (owner.needs_wait()) {
-    const core::no_unwinding in_destructor;
     // One of its tasks has called exit(). Others may still run, so the group is left as it is.
     if (core::exit_has_begun.load() && owner.encloses_caller()) return;
     const core::group::outcome result = owner.wait();

@@ -58,8 +58,9 @@ class gathering {
           "parlane: fork() was called in run_concurrent(), whose other threads are gone");
     }
     spares_out_.wait(spin_);
+    unwinding_.resume(this_thread());
     if (const platform::fp_flags flags = raised_.load()) platform::raise_fp_flags(flags);
-    if (error_) rethrow(error_);
+    if (error_) std::rethrow_exception(error_);
   }
 
  private:
@@ -136,6 +137,7 @@ class gathering {
   detail::executor_choice* const executors_ = this_thread().where.executors;
   const bool count_was_chosen_ = this_thread().where.count_was_chosen;
   const std::uint32_t born_ = platform::generation();
+  const unwinding_watch unwinding_{this_thread()};
 
   std::atomic<int> next_spare_place_{0};
   latch gate_{1};

@@ -53,6 +53,7 @@ void crew::run(thread_state& self, const detail::loop_options* opts) {
                  site(identity_of(run_, opts), length)};
   spec.gathers = true;
   const std::uint32_t born = platform::generation();
+  const unwinding_watch unwinding(self);
   try {
     run_shared(self, spec);
   } catch (...) {
@@ -62,7 +63,8 @@ void crew::run(thread_state& self, const detail::loop_options* opts) {
   }
   if (state_.load() != state::member_threw) return;
   barrier_.discard();
-  if (error_) rethrow(error_);
+  unwinding.resume(self);
+  if (error_) std::rethrow_exception(error_);
   throw cancelled();
 }
 

@@ -18,6 +18,7 @@ void collectively(team_member& own, const char* name, Work work) {
     throw std::logic_error(std::string("parlane: only the member itself may call a team's ") +
                            name + "(), and not from a loop, single() or share()");
   }
+  const unwinding_watch unwinding(self);
   try {
     const scoped_value<bool> inside(own.is_inside, true);
     // It helps with the others' homes while it waits.
@@ -25,10 +26,12 @@ void collectively(team_member& own, const char* name, Work work) {
     own.note(own.phase);
     if (!own.all.is_broken()) work(self);
     own.all.pass(self, own);
+    unwinding.resume(self);
   } catch (...) {
     const std::exception_ptr thrown = caught();
     own.all.fail(own, thrown);
-    rethrow(thrown);
+    unwinding.resume(self);
+    std::rethrow_exception(thrown);
   }
 }
 

@@ -1,4 +1,5 @@
 #include "core/threads/host.hpp"
+#include "core/state/unwinding.hpp"
 
 #include <climits>
 #include <mutex>
@@ -145,9 +146,11 @@ executor_state::~executor_state() {
 }
 
 bool executor_state::submit(parlane::work_item item) const noexcept {
+  const platform::uncancellable submitting;
   try {
     return call(callable.self, item);
   } catch (...) {
+    core::caught();
     return false;
   }
 }

@@ -1,6 +1,5 @@
 #include "core/threads/pool.hpp"
 #include "core/platform/cpus.hpp"
-#include "core/state/unwinding.hpp"
 
 #include <cerrno>
 #include <cstdio>
@@ -32,6 +31,7 @@ std::atomic<int> start_error{0};
 
 void report_start_error(int error) noexcept {
   if (start_error.exchange(error) != 0) return;
+  const platform::uncancellable printing;
   std::fprintf(stderr, "parlane: could not start a thread (%s); going on with the others\n",
                std::strerror(error));
 }
@@ -300,7 +300,7 @@ void pool::serve(worker& self, work_item* item) noexcept {
   for (;; this_thread().is_unplaced = false) {
     follow_placement(self);
     self.index < first_surplus() ? item->run() : stand_aside(self, *item);
-    return_to_source(born_);
+    platform::exit_if_forked_since(born_);
     if (self.asked_to_end.load() && self.asked_to_end.exchange(false)) return;
     item = dequeue();
     if (item == nullptr) item = wait_for_item(self);

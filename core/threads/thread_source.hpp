@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 
 #include "core/threads/work_item.hpp"
 
@@ -38,6 +39,10 @@ class thread_source {
   /// Has some thread run `item` as soon as it can, or returns false.
   virtual bool send(work_item& /*item*/, request /*wanted*/) noexcept { return false; }
 
+  /// Keeps the circle of the calling thread's loan in being, for work that may go on after that
+  /// thread has left it. Throws std::bad_alloc.
+  [[nodiscard]] virtual std::unique_ptr<attachment> hold_circle() const { return nullptr; }
+
   /// Whether it knows that the items which still wait will do so until some thread's work ends.
   [[nodiscard]] virtual bool is_exhausted() const noexcept { return false; }
 
@@ -70,7 +75,7 @@ struct loan {
   int threads = 1;
   /// Each number has a thread of its own, on which the user counts.
   bool keeps_threads = false;
-  /// Which of the source's threads it may have, where they are not all alike. Only compared.
+  /// Which of the source's threads it may have, where they are not all alike.
   const void* circle = nullptr;
 };
 

@@ -12,7 +12,7 @@ void smooth(std::vector<double>& x, int steps) {
   std::vector<double> next = x;
   parlane::run_team([&](parlane::team& team) {
     for (int step = 0; step < steps; ++step) {
-      team.share(1, x.size() - 1, [&](index_t begin, index_t end) {
+      team.share(1, index_t(x.size()) - 1, [&](index_t begin, index_t end) {
         for (index_t i = begin; i < end; ++i) next[i] = (x[i - 1] + x[i + 1]) / 2;
       });
       team.single([&] { x.swap(next); });

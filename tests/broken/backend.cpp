@@ -46,6 +46,8 @@ class inline_source final : public core::thread_source {
 const char* const name = "broken";
 const char* const version = "a test";
 
+int hosts_limit() noexcept { return core::max_count; }
+
 void release() noexcept {}
 
 core::loan borrow(int count) noexcept {

@@ -113,7 +113,7 @@ std::uintptr_t frame_below(int depth) {
 }
 
 TEST(invoke, a_level_of_recursion_takes_little_stack) {
-  if (under_address_sanitizer) GTEST_SKIP() << "its frames have red zones";
+  if (under_address_sanitizer || under_thread_sanitizer) GTEST_SKIP() << "their frames are larger";
   const auto expect_small_frames = [] {
     // Half of it is this file's own four functions, which are not optimised.
     EXPECT_LT((frame_below(1) - frame_below(201)) / 200, 800U);

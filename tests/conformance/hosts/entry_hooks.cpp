@@ -7,6 +7,15 @@
 namespace parlane_test {
 namespace {
 
+/// this_thread(), also in `leave`, where MinGW has freed all thread-local variables.
+int hooked_thread(bool leaves) {
+  static std::mutex mutex;
+  static auto& numbers = *new std::map<std::thread::id, int>;
+  const std::lock_guard<std::mutex> lock(mutex);
+  int& number = numbers[std::this_thread::get_id()];
+  return leaves ? number : number = this_thread();
+}
+
 class visitors {
  public:
   void expect_entered() const { EXPECT_EQ(times(entered_, this_thread()), 1); }
@@ -19,7 +28,7 @@ class visitors {
 
   void note(counts& in) {
     const std::lock_guard<std::mutex> lock(mutex_);
-    ++in[this_thread()];
+    ++in[hooked_thread(&in == &left_)];
   }
   int times(const counts& in, int thread) const {
     const std::lock_guard<std::mutex> lock(mutex_);
@@ -126,14 +135,14 @@ TEST(L15_entry, leave_runs_when_the_thread_ends_unless_the_registration_has) {
 TEST(L15_entry, many_hooks_enter_in_order_and_leave_in_reverse) {
   std::mutex mutex;
   std::map<int, std::vector<int>> calls;
-  const auto note = [&](int call) {
+  const auto note = [&](int call, bool leaves) {
     const std::lock_guard<std::mutex> lock(mutex);
-    calls[this_thread()].push_back(call);
+    calls[hooked_thread(leaves)].push_back(call);
   };
   std::vector<int> expected(2000);
   std::vector<hook_registration> all;
   for (int i = 0; i < 1000; ++i) {
-    all.push_back(on_thread_entry([&, i] { note(i); }, [&, i] { note(-i); }));
+    all.push_back(on_thread_entry([&, i] { note(i, false); }, [&, i] { note(-i, true); }));
     expected[i] = i, expected[1999 - i] = -i;
   }
   const int thread = on_a_hosts_thread(executor_use::loops, [] {});

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "support/fork.hpp"
 #include "support/os_linux.hpp"
 #include "support/sanitizers.hpp"
 #include "support/support.hpp"
@@ -80,6 +81,7 @@ TEST(openmp_host, a_blank_or_malformed_count_is_survived) {
 
 TEST(openmp_host, a_lowered_count_bounds_the_team_of_that_thread) {
   on_each_runtime({"OMP_NUM_THREADS=6"}, [] {
+    expect_loops_work();
     for (const int limit : {1, 2, 3}) {
       omp_set_num_threads(limit);
       EXPECT_EQ(get_num_threads(), 6);
@@ -92,6 +94,30 @@ TEST(openmp_host, a_lowered_count_bounds_the_team_of_that_thread) {
     on_threads(1, [](int) { on_every_lane(6, [](int) {}); });
     omp_set_num_threads(6);
     on_every_lane(8, [](int) {});
+  });
+}
+
+TEST(openmp_host, a_count_of_one_holds_in_a_body_and_in_a_forked_child) {
+  if (!is_openmp()) GTEST_SKIP();
+  const auto expect_serial = [] {
+    omp_set_num_threads(1);
+    EXPECT_EQ(threads_of_slow_loops().size(), 1U);
+  };
+  on_each_runtime({"PARLANE_NUM_THREADS=4"}, [&] {
+    in_fork(expect_serial);
+    parallel_invoke(expect_serial, [] {});
+    on_every_lane(4, [](int) {});
+  });
+}
+
+TEST(openmp_host, asking_for_the_count_leaves_a_half_started_runtime_alone) {
+  on_each_runtime({"OMP_PROC_BIND=false"}, [] {
+    const std::vector<int> all = allowed_cpus();
+    omp_lock_t lock;
+    omp_init_lock(&lock), omp_destroy_lock(&lock);
+    on_threads(1, [&](int) { allow_cpus({all.back()}), expect_info("threads: "); });
+    EXPECT_EQ(omp_get_num_procs(), jobs_cpus());
+    EXPECT_EQ(allowed_cpus(), all);
   });
 }
 

@@ -86,7 +86,9 @@ TEST(host_defaults, follow_the_main_threads_cpus) {
       EXPECT_EQ(get_num_threads(), 1);
       on_every_lane(2, [](int) {});
     });
-    if (can_start_threads_after_fork()) in_fork(expect_all_cpus);
+    // libomp gives a child the mask that it started with.
+    if (can_start_threads_after_fork() && backend_name() != std::string("openmp"))
+      in_fork(expect_all_cpus);
     release_threads();
     expect_all_cpus();
   });

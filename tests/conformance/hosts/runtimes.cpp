@@ -134,7 +134,7 @@ TEST(host_fork, after_only_the_host_has_used_its_runtimes) {
     arena.enqueue([&] { ran.arrive(); });
     ran.wait();
     in_fork([] {
-      on_every_lane(4, [](int) {});
+      on_every_lane(3, [](int) {});
       for_each_count([](int) { in_a_task([] { expect_loops_work(); }), expect_loops_work(); });
     });
   });

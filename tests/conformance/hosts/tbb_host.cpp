@@ -4,6 +4,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 #include <tbb/task_scheduler_observer.h>
 
 #include <set>
@@ -117,6 +118,57 @@ TEST(tbb_host, a_loop_under_a_lock_runs_none_of_the_hosts_tasks) {
   });
 }
 
+TEST(tbb_host, a_helper_that_waits_in_onetbb_runs_none_of_the_hosts_tasks) {
+  if (!is_tbb()) GTEST_SKIP();
+  with_eight_threads([] {
+    static thread_local bool is_in_a_body = false;
+    tbb::task_arena(3).execute([] {
+      tbb::task_group hosts;
+      on_every_lane(3, [&](int lane) {
+        static latch is_queued, has_waited(2);
+        if (lane == 0) {
+          hosts.run([] { EXPECT_FALSE(is_in_a_body); });
+          return is_queued.arrive(), has_waited.wait();
+        }
+        is_queued.wait();
+        is_in_a_body = true;
+        // It waits for a task that nobody can run until the pause is over.
+        tbb::task_group own;
+        std::thread releasing([held = own.defer([] {})]() mutable { pause_us(20000), held = {}; });
+        own.wait();
+        is_in_a_body = false;
+        releasing.join(), has_waited.arrive();
+      });
+      hosts.wait();
+    });
+  });
+}
+
+TEST(tbb_host, an_arena_of_one_in_a_body_keeps_its_loops_serial) {
+  if (!is_tbb()) GTEST_SKIP();
+  with_eight_threads([] {
+    const auto nested = [] {
+      tbb::task_arena(1).execute([] { EXPECT_EQ(peak_of_a_slow_loop(), 1); });
+    };
+    on_every_lane(2, [&](int) { nested(); });
+    parallel_invoke([&] { nested(), on_every_lane(8, [](int) {}); }, [] {});
+  });
+}
+
+TEST(tbb_host, a_scope_gets_helpers_after_its_maker_has_left_the_arena) {
+  if (!is_tbb()) GTEST_SKIP();
+  with_eight_threads([] {
+    task_scope scope;
+    tbb::task_arena(2).execute([&] { scope.run([] {}); });
+    for (int round = 0; round < 3; ++round) {
+      latch ran;
+      pause_us(5000);
+      on_threads(1, [&](int) { scope.run([&] { ran.arrive(); }), ran.wait(); });
+    }
+    scope.wait();
+  });
+}
+
 TEST(tbb_host, finalize_succeeds_after_a_release) {
   in_child([] {
     for (int round = 0; round < 3; ++round) {
@@ -124,7 +176,7 @@ TEST(tbb_host, finalize_succeeds_after_a_release) {
       {
         const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 4);
         on_every_lane(2, [](int) {});
-        in_a_task([] { on_every_lane(3, [](int) {}); });
+        in_a_task([] { expect_loops_work(); });
         tbb::task_arena(2).execute(expect_loops_work);
         post(expect_loops_work);
         wait_for_tasks();

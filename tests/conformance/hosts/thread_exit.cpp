@@ -127,7 +127,7 @@ TEST_F(host_thread_exit, passes_through_every_kind_of_call) {
 }
 
 TEST_F(host_thread_exit, passes_through_a_wait_that_runs_the_task) {
-  const auto previous = set_unhandled_exception_handler([](auto) {});
+  const auto previous = set_unhandled_exception_handler([](auto) { ADD_FAILURE() << "reported"; });
   const std::function<void()> waits[] = {
       [] { launch(end_if_doomed).get(); },
       [] { launch(end_if_doomed).wait(); },
@@ -147,6 +147,26 @@ TEST_F(host_thread_exit, passes_through_a_wait_that_runs_the_task) {
   }
   wait_for_tasks();
   set_unhandled_exception_handler(previous);
+}
+
+TEST_F(host_thread_exit, spares_the_loops_that_run_before_the_call_ends) {
+  struct looping {
+    ~looping() { expect_loops_work(); }
+  };
+  expect_unwinding([] {
+    for (task_scope scope;; scope.wait()) {
+      scope.run([held = std::make_shared<looping>()] { end_if_doomed(); });
+    }
+  });
+}
+
+TEST_F(host_thread_exit, a_pending_cancellation_outlasts_a_warning) {
+  const std::string errors = in_child({"PARLANE_WAIT_POLICY=bad"}, [] {
+    expect_unwinding(
+        [] { pthread_cancel(pthread_self()), void(get_wait_policy()), pthread_testcancel(); },
+        PTHREAD_CANCELED);  // NOLINT(performance-no-int-to-ptr)
+  });
+  expect_one_warning(errors, "PARLANE_WAIT_POLICY", "bad");
 }
 
 TEST_F(host_thread_exit, by_cancellation_passes_through) {
