@@ -25,8 +25,10 @@ void run_functions(void* each, index_t first, index_t last) {
 class fork_job final : public job, public call {
  public:
   /// What does not change between a loop and its forks is left to the first thief.
-  fork_job(const position& where, functions all, const context_state* states, int contexts) noexcept
-      : job(this), all_(all), around_(*around(where)) {
+  fork_job(const thread_state& self, functions all, const context_state* states,
+           int contexts) noexcept
+      : job(this), all_(all), around_(*around(self.where)), unwinding_(self) {
+    const position& where = self.where;
     parent = where.helped;
     with.states = states;
     with.contexts = contexts;
@@ -40,7 +42,6 @@ class fork_job final : public job, public call {
   [[gnu::always_inline]] void run(thread_state& self, lane& own) {
     const scoped_value<int> first_lane(self.where.lanes.lane, 0);
     const std::uint32_t born = platform::generation();
-    const unwinding_watch unwinding(self);
     own.home.push(own, this, [&] { own.jobs.push(*this); });
     // Apart from the others, so that each call has one target to predict.
     run_one(self, 0);
@@ -56,7 +57,7 @@ class fork_job final : public job, public call {
     }
     if (stolen_.load() != 0) await(self, own, [this] { return stolen_.load() == 0; });
     if (born != platform::generation()) refuse_orphaned();
-    conclude(self, unwinding);
+    conclude(self, unwinding_);
   }
 
   bool give(lane& victim, thief& to, loot& part) noexcept override {
@@ -98,6 +99,7 @@ class fork_job final : public job, public call {
   bool is_described_ = false;
   /// Those that thieves have yet to finish.
   std::atomic<int> stolen_{0};
+  const unwinding_watch unwinding_;
 };
 
 [[gnu::noinline]] void run_in_turn(thread_state& self, functions all, int count) {
@@ -123,7 +125,7 @@ class fork_job final : public job, public call {
     int count;
     ~captured() { destroy_contexts(states, count); }
   } held{states, capture_contexts(set, states)};
-  fork_job(self.where, all, states, held.count).run(self, own);
+  fork_job(self, all, states, held.count).run(self, own);
 }
 
 /// For a fork that has no lane with its count. Only a loop finds threads, or limits them.
@@ -157,7 +159,7 @@ class fork_job final : public job, public call {
                                                       : run_in_turn(self, all, count);
   }
   if (registered_contexts() != 0) return fork_with_contexts(self, all, *where.own_lane);
-  fork_job(where, all, nullptr, 0).run(self, *where.own_lane);
+  fork_job(self, all, nullptr, 0).run(self, *where.own_lane);
 }
 
 [[gnu::noinline]] void fork_as_told(thread_state& self, functions all, std::uintptr_t identity,
