@@ -1,17 +1,26 @@
 project('parlane', 'cpp',
-  version: '0.1.0',
+  version: files('version.txt'),
   license: 'MIT',
   meson_version: '>= 1.0.1',
   default_options: ['cpp_std=c++17', 'buildtype=release', 'warning_level=3'],
 )
 
 cpp = meson.get_compiler('cpp')
+if not cpp.compiles(files('packaging/cpp17.cpp'), args: cpp.get_supported_arguments('-std=c++17'),
+                    name: 'C++17')
+  error('parlane needs a C++17 compiler and library (Debian and Ubuntu: g++)')
+endif
 threads_dep = dependency('threads')
 selected_backend = get_option('parallel_backend')
 
 # A project that embeds parlane gets the library alone, unless it asks for more.
 tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
 benchmarks_option = get_option('benchmarks').disable_auto_if(meson.is_subproject())
+
+# Their files have private names in common.
+is_apart = get_option('unity') != 'on'
+tests_option = tests_option.require(is_apart, error_message: 'pass --unity=off')
+benchmarks_option = benchmarks_option.require(is_apart, error_message: 'pass --unity=off')
 
 gtest_dep = dependency('gtest', required: false, include_type: 'system')
 build_tests = tests_option.require(gtest_dep.found(),

@@ -28,6 +28,16 @@ pkgconfig.generate(
   libraries_private: static_only ? [] : archive_needs,
   variables: {'backend': selected_backend},
 )
+if 'static' in shipped_libs
+  # By its path, since -lparlane finds the shared library wherever there is one.
+  archive = '${libdir}/' + fs.name(shipped_libs['static'].full_path())
+  pkgconfig.generate(
+    name: 'parlane-static',
+    description: 'parlane as an archive (@0@ backend)'.format(selected_backend),
+    libraries: [archive] + archive_needs + ['-pthread'],
+    variables: {'backend': selected_backend},
+  )
+endif
 pkgconfig.generate(
   name: 'parlane-aten',
   description: 'ATen/Parallel.h over parlane, without libtorch',
@@ -56,6 +66,7 @@ cmake_values = {
   'INCLUDE_DIR': prefix_from[cmake_dir] / get_option('includedir'),
   'LIB_DIR': prefix_from[cmake_dir] / libdir,
   'SHARED_DIR': prefix_from[cmake_dir] / (on_windows ? get_option('bindir') : libdir),
+  'SONAME': host_machine.system() == 'darwin' ? '@rpath/libparlane.0.dylib' : 'libparlane.so.0',
   'CPP_RUNTIME': ' '.join(cpp_runtime),
   'ATEN_COMPILE_ARGS': ';'.join(aten_compile_args),
   'ATEN_LINK_ARGS': ';'.join(aten_link_args),

@@ -45,6 +45,9 @@ std::string report() {
   line("placement", placements[static_cast<int>(get_placement())]);
   const std::size_t stack = core::stack_size();
   line("stack size", stack != 0 ? std::to_string(stack) + " bytes" : "default");
+#ifndef __OPTIMIZE__
+  line("build", "not optimised, so every call is slow");
+#endif
   if (const int error = core::last_start_error()) {
     line("warning", "could not start a thread: " + std::generic_category().message(error));
   }

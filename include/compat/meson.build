@@ -16,9 +16,9 @@ foreach name, backend_dep : backend_deps
     'input': aten_config_template,
     'output': 'Config.h',
     'configuration': {
-      'OPENMP': (name == 'openmp').to_int(),
-      'NATIVE': (name == 'native').to_int(),
-      'TBB': (name == 'tbb').to_int(),
+      'BACKEND_OPENMP': (name == 'openmp').to_int(),
+      'BACKEND_NATIVE': (name == 'native').to_int(),
+      'BACKEND_TBB': (name == 'tbb').to_int(),
       'SINGLE_POOL': get_option('single_pool').to_int(),
     },
     'install': install_sdk and name == selected_backend,

@@ -19,20 +19,15 @@ expect_consumer() {
   [[ $loads == "$2" ]]
 }
 
-# Sets $cflags and $libs. Flags that `pkg-config --static` adds are used only for an archive that
-# lies beside a shared library: otherwise a plain query must do.
+# Sets $cflags and $libs. An archive that lies beside a shared library has a package of its own.
 query() {
   local linking=$2 prefix=$3 libdir=$4 package=$5 answer
   local ask=(env "PKG_CONFIG_PATH=$libdir/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}")
-  ask+=(pkg-config "--define-variable=prefix=$prefix" "$package")
-  answer=$("${ask[@]}" --cflags)
+  ask+=(pkg-config "--define-variable=prefix=$prefix")
+  answer=$("${ask[@]}" "$package" --cflags)
   read -ra cflags <<<"$answer"
-  if [[ $linking == static && -e $libdir/libparlane.so ]]; then
-    answer=$("${ask[@]}" --libs --static)
-    answer=${answer/-lparlane/-l:libparlane.a}
-  else
-    answer=$("${ask[@]}" --libs)
-  fi
+  if [[ $linking == static && -e $libdir/libparlane.so ]]; then package=parlane-static; fi
+  answer=$("${ask[@]}" "$package" --libs)
   read -ra libs <<<"$answer"
   libs+=("-Wl,-rpath,$libdir")
 }
@@ -41,7 +36,7 @@ query() {
 build_with_pkg_config() {
   query "${@:1:5}"
   "${@:7}" "${strict[@]}" "${cflags[@]}" -c "$sources/$6" -o "$work/consumer.o"
-  "${@:7}" "$work/consumer.o" "${libs[@]}" -o "$work/consumer"
+  "${@:7}" "$work/consumer.o" -Wl,--no-as-needed "${libs[@]}" -o "$work/consumer"
   expect_consumer "$1" "$2" "$work/consumer"
 }
 
@@ -63,6 +58,11 @@ build_with_cmake() {
     "-Dparlane_USE_STATIC_LIBS=$static"
   cmake --build "$build"
   for program in c_api kernels aten; do expect_consumer "$1" "$2" "$build/$program"; done
+  if [[ $2 == shared ]]; then
+    cmake --install "$build" --prefix "$build/bundle"
+    [[ -e $build/bundle/lib/libparlane.so.0 ]]
+    expect_consumer "$1" "$2" "$build/bundle/bin/kernels"
+  fi
 }
 
 # The archive's own symbols are hidden whatever the plugin's flags, and with -fvisibility=hidden so

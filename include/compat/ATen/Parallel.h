@@ -1,20 +1,39 @@
-// ATen's parallel layer on parlane. It replaces libtorch's header: a program has one or the other.
+// ATen's parallel layer on parlane. It replaces libtorch's header: a source file has one or the
+// other. Everything is in an inline namespace, so that no symbol has the name of one of libtorch's.
 #pragma once
 
 #include <ATen/Config.h>
 #include <ATen/ThreadLocalState.h>
 #include <ATen/detail/state.h>
 
-#include <cstddef>
-#include <cstdint>
-#include <functional>
 #include <parlane/context.hpp>
 #include <parlane/parallel_for.hpp>
 #include <parlane/settings.hpp>
 #include <parlane/tasks.hpp>
+
+// All that libtorch's header brings in, since kernels lean on that.
+#include <algorithm>
+#include <atomic>
+#include <cassert>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+#include <functional>
+#include <initializer_list>
+#include <iterator>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <ostream>
+#include <sstream>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <typeinfo>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #ifdef _OPENMP
@@ -24,6 +43,7 @@
 #define INTRA_OP_PARALLEL
 
 namespace at {
+inline namespace parlane_aten {
 
 /// `x / y`, rounded up, for a positive `y` and an `x` that is not negative.
 constexpr std::int64_t divup(std::int64_t x, std::int64_t y) {
@@ -70,7 +90,10 @@ inline std::string get_parallel_info() {
          parlane::get_parallel_info();
 }
 
+}  // namespace parlane_aten
+
 namespace internal {
+inline namespace parlane_aten {
 
 /// The customary grain for cheap items.
 inline constexpr std::int64_t GRAIN_SIZE = 32768;
@@ -84,9 +107,11 @@ inline void launch_no_thread_state(std::function<void()> task) {
   parlane::launch(std::move(task));
 }
 
+}  // namespace parlane_aten
 }  // namespace internal
 
 namespace detail {
+inline namespace parlane_aten {
 
 /// The count for a loop over a non-empty range, or 1 if the loop is not to be split.
 inline int count_for(std::int64_t begin, std::int64_t end, std::int64_t grain) {
@@ -125,7 +150,10 @@ auto queue_intraop(const std::function<void()>& task, Queue queue) {
   });
 }
 
+}  // namespace parlane_aten
 }  // namespace detail
+
+inline namespace parlane_aten {
 
 /// Calls `body(b, e)` on at most get_num_threads() chunks that cover [begin, end), cut by the fixed
 /// schedule. A nested loop is one chunk with id 0. Rethrows one exception from the body. Throws
@@ -188,6 +216,7 @@ inline void intraop_launch(const std::function<void()>& task) {
   detail::queue_intraop(task, [](auto nested) { parlane::post(std::move(nested)); });
 }
 
+}  // namespace parlane_aten
 }  // namespace at
 
 namespace torch {

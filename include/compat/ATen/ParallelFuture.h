@@ -16,6 +16,7 @@ template <class T>
 using intrusive_ptr = std::shared_ptr<T>;
 
 namespace ivalue {
+inline namespace parlane_aten {
 
 /// The end of an intra-op task. Any number of threads may use it at once.
 class Future {
@@ -49,6 +50,7 @@ class Future {
   parlane::future<void> task_;
 };
 
+}  // namespace parlane_aten
 }  // namespace ivalue
 }  // namespace c10
 
@@ -56,6 +58,8 @@ namespace at {
 
 using c10::intrusive_ptr;
 namespace ivalue = c10::ivalue;
+
+inline namespace parlane_aten {
 
 /// As intraop_launch(), with a future. A task that is not run inline goes to the inter-op pool.
 inline intrusive_ptr<ivalue::Future> intraop_launch_future(const std::function<void()>& task) {
@@ -69,4 +73,5 @@ inline intrusive_ptr<ivalue::Future> intraop_launch_future(const std::function<v
   return std::make_shared<ivalue::Future>(std::move(queued));
 }
 
+}  // namespace parlane_aten
 }  // namespace at

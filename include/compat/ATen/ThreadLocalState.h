@@ -4,6 +4,7 @@
 #include <utility>
 
 namespace at {
+inline namespace parlane_aten {
 
 /// The registered context of the thread that constructs it. Throws as parlane::capture_context.
 class ThreadLocalState {
@@ -31,4 +32,5 @@ auto wrapPropagateTLSState(F callback) {
   };
 }
 
+}  // namespace parlane_aten
 }  // namespace at

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.21)
 project(consumer C CXX)
 
 find_package(parlane 1.0 CONFIG QUIET)
@@ -15,3 +15,10 @@ target_link_libraries(kernels PRIVATE parlane::parlane)
 set_target_properties(kernels PROPERTIES CXX_STANDARD 11)
 add_executable(aten ../aten.cpp)
 target_link_libraries(aten PRIVATE parlane::aten)
+
+get_target_property(type parlane::parlane TYPE)
+if(type STREQUAL "SHARED_LIBRARY")
+  set_target_properties(kernels PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+  install(TARGETS kernels)
+  install(IMPORTED_RUNTIME_ARTIFACTS parlane::parlane LIBRARY DESTINATION lib)
+endif()

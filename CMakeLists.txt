@@ -1,0 +1,121 @@
+# Builds the library alone, for FetchContent and add_subdirectory. Meson builds all the rest.
+cmake_minimum_required(VERSION 3.16...3.31)
+# Without VERSION, which would become that of a parent that has none.
+project(parlane LANGUAGES CXX)
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
+if(NOT DEFINED PARLANE_BACKEND)
+  set(PARLANE_BACKEND native CACHE STRING "Whose threads run the loops: native, openmp or tbb")
+endif()
+option(PARLANE_SINGLE_POOL "Run launch() on the loop threads instead of an inter-op pool" OFF)
+option(PARLANE_OPTIMIZE "Optimise parlane even in a build that is not optimised" ON)
+option(PARLANE_INSTALL "Install parlane's library, headers and package" ${is_top_level})
+
+string(TOLOWER "${PARLANE_BACKEND}" backend)
+if(NOT backend MATCHES "^(native|openmp|tbb)$")
+  message(FATAL_ERROR "PARLANE_BACKEND must be native, openmp or tbb, not '${PARLANE_BACKEND}'")
+endif()
+
+set(CMAKE_CXX_STANDARD 17)
+if("cxx_std_17" IN_LIST CMAKE_CXX_COMPILE_FEATURES)
+  include(CheckCXXSourceCompiles)
+  file(READ packaging/cpp17.cpp probe)
+  check_cxx_source_compiles("${probe}" PARLANE_HAS_CXX17)
+endif()
+if(NOT PARLANE_HAS_CXX17)
+  unset(PARLANE_HAS_CXX17 CACHE)
+  message(FATAL_ERROR "parlane needs a C++17 compiler and library (Debian and Ubuntu: g++)")
+endif()
+
+find_package(Threads REQUIRED)
+set(runtime "")
+if(backend STREQUAL "openmp")
+  find_package(OpenMP COMPONENTS CXX)
+  set(runtime OpenMP::OpenMP_CXX)
+  set(hint "an OpenMP runtime (Debian and Ubuntu: libgomp1 with g++, libomp-dev with Clang)")
+elseif(backend STREQUAL "tbb")
+  if(NOT TARGET TBB::tbb)
+    find_package(TBB 2021.1 CONFIG QUIET)
+  endif()
+  set(runtime TBB::tbb)
+  set(hint "oneTBB 2021 or later (Debian and Ubuntu: libtbb-dev)")
+endif()
+if(runtime AND NOT TARGET "${runtime}")
+  message(FATAL_ERROR "parlane's ${backend} backend needs ${hint}")
+endif()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS version.txt core/sources.txt)
+file(STRINGS version.txt VERSION)
+file(STRINGS core/sources.txt sources)
+list(TRANSFORM sources PREPEND core/)
+
+add_library(parlane ${sources} backends/${backend}/${backend}.cpp)
+add_library(parlane::parlane ALIAS parlane)
+get_target_property(type parlane TYPE)
+set_target_properties(parlane PROPERTIES
+  VERSION ${VERSION}
+  SOVERSION 0
+  UNITY_BUILD OFF
+  POSITION_INDEPENDENT_CODE ON
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+target_compile_features(parlane PUBLIC cxx_std_17)
+# Before a parent's own folders, which may have a core/ too.
+target_include_directories(parlane BEFORE
+  PRIVATE "${PROJECT_SOURCE_DIR}"
+  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+         "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
+target_link_libraries(parlane PRIVATE Threads::Threads ${CMAKE_DL_LIBS} ${runtime})
+target_compile_definitions(parlane PRIVATE PARLANE_DETAIL_CALLS_BACK=)
+
+# Core needs exceptions whatever the parent is built with, and the parent's warnings are not its own.
+target_compile_options(parlane PRIVATE -fexceptions -frtti -w "$<$<PLATFORM_ID:Linux>:-fno-plt>")
+if(PARLANE_OPTIMIZE AND NOT (is_top_level AND CMAKE_BUILD_TYPE))
+  set(is_optimised "$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>,$<CONFIG:MinSizeRel>>")
+  target_compile_options(parlane PRIVATE "$<$<NOT:${is_optimised}>:-O3>")
+endif()
+
+set(API "")
+if(type STREQUAL "SHARED_LIBRARY" AND WIN32)
+  target_compile_definitions(parlane PRIVATE "PARLANE_API=__declspec(dllexport)")
+elseif(type STREQUAL "SHARED_LIBRARY")
+  set(API "__attribute__((visibility(\"default\")))")
+  if(NOT APPLE)
+    set(exports "${PROJECT_SOURCE_DIR}/backends/exports.map")
+    # Workers outlive dlclose(), so the library must stay mapped.
+    target_link_options(parlane PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete
+                                        LINKER:-Bsymbolic-functions)
+    set_target_properties(parlane PROPERTIES LINK_DEPENDS "${exports}")
+  endif()
+endif()
+
+string(REPLACE "." ";" parts "${VERSION}")
+list(POP_FRONT parts VERSION_MAJOR VERSION_MINOR VERSION_PATCH)
+foreach(name NATIVE OPENMP TBB)
+  string(TOLOWER ${name} lower)
+  string(COMPARE EQUAL ${lower} ${backend} BACKEND_${name})
+endforeach()
+set(SINGLE_POOL 0)
+if(PARLANE_SINGLE_POOL)
+  set(SINGLE_POOL 1)
+endif()
+configure_file(include/parlane/config.h.in include/parlane/config.h @ONLY)
+configure_file(include/compat/Config.h.in compat/ATen/Config.h @ONLY)
+
+add_library(parlane_aten INTERFACE)
+add_library(parlane::aten ALIAS parlane_aten)
+set_target_properties(parlane_aten PROPERTIES EXPORT_NAME aten)
+target_include_directories(parlane_aten INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/compat>"
+  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/compat>")
+# Clients that see AT_PARALLEL_OPENMP guard their writes with OpenMP pragmas, which must count.
+target_link_libraries(parlane_aten INTERFACE parlane)
+if(BACKEND_OPENMP)
+  target_link_libraries(parlane_aten INTERFACE ${runtime})
+endif()
+
+if(NOT is_top_level)
+  set(parlane_BACKEND ${backend} PARENT_SCOPE)
+endif()
+
+include(packaging/install.cmake)
