@@ -14,12 +14,13 @@
 
 namespace parlane_test {
 
-/// ThreadSanitizer and qemu-user 7.2 abort when a thread starts in a forked child.
-inline bool can_start_threads_after_fork() {
+inline bool under_qemu() {
   const char* emulator = std::getenv("MESON_EXE_WRAPPER");
-  return !under_thread_sanitizer &&
-         (emulator == nullptr || std::strstr(emulator, "qemu") == nullptr);
+  return emulator != nullptr && std::strstr(emulator, "qemu") != nullptr;
 }
+
+/// ThreadSanitizer and qemu-user 7.2 abort when a thread starts in a forked child.
+inline bool can_start_threads_after_fork() { return !under_thread_sanitizer && !under_qemu(); }
 
 /// fork(), with a watchdog in the child that fires before the parent's.
 inline pid_t watched_fork() {

@@ -119,6 +119,7 @@ TEST(host_cpus, no_mask_is_set_unless_it_has_to_change) {
 }
 
 TEST(host_workers, keep_their_whole_stack_beside_large_thread_local_data) {
+  if (under_qemu()) GTEST_SKIP() << "the emulator's own threads would get the data too";
   // As if the host had 6 MiB of thread_local arrays.
   in_child({"GLIBC_TUNABLES=glibc.rtld.optional_static_tls=6291456", "PARLANE_STACK_SIZE=4M"}, [] {
     const auto expect_room = [] {
