@@ -274,7 +274,7 @@ scope_state::outcome scope_state::wait(thread_state& self) noexcept {
   const std::uint32_t earlier = bad_outcomes_.load();
   const auto take_outcome = [&] {
     halted.store(false);
-    if (has_error.exchange(false)) result.error.swap(error);
+    if (has_error.exchange(false)) std::swap(result.error, error);
     result.inherited = has_inherited_.exchange(false);
     if (stop_.is_cancelled()) source_.reset();
     const bool is_incomplete = stop_.reset(skipped.exchange(false));

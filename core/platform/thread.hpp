@@ -36,7 +36,7 @@ class thread {
   void (*main_)(void*) = nullptr;
   void* argument_ = nullptr;
   char name_[16] = {};
-  long kernel_id_ = 0;
+  [[maybe_unused]] long kernel_id_ = 0;
 #if !PARLANE_WINDOWS
   sigset_t host_signals_{};
 #endif

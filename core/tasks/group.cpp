@@ -177,7 +177,7 @@ void group::run(task& item, bool is_unstolen, return_list* maker) noexcept {
   if (skip || item.error) {
     const std::lock_guard<spin_lock> lock(home().jobs);
     skipped_ = true;
-    if (!error_) error_.swap(item.error);
+    if (!error_) std::swap(error_, item.error);
     halted.store(true);
   }
   item.error = nullptr;
@@ -233,7 +233,7 @@ group::outcome group::wait() noexcept {
     // Without a home it has had no task in this process.
     spin_lock none;
     const std::lock_guard<spin_lock> lock(home_.load() != nullptr ? home_.load()->jobs : none);
-    result.error.swap(error_);
+    std::swap(result.error, error_);
     result.inherited = has_inherited_.exchange(false);
     if (std::exchange(skipped_, false) || result.inherited) bad_outcomes_.fetch_add(1);
     halted.store(false);

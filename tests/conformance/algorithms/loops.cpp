@@ -49,7 +49,7 @@ TEST(tiles, reach_the_largest_index) {
 
 TEST(tiles, a_bad_grid_is_refused) {
   const auto body = [](const tile<2>&) { ADD_FAILURE(); };
-  const std::size_t big = std::size_t{1} << 32;
+  const std::uint64_t big = std::uint64_t{1} << 32;
   expect_refused("4294967296 x 2147483648", [&] {
     parallel_for_tiles({big, big / 2}, {big, big}, body);
   });

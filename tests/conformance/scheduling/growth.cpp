@@ -92,6 +92,7 @@ TEST(memory, of_nested_loops_is_linear_in_the_count) {
 }
 
 TEST(memory, of_a_reduction_with_large_partials_is_given_back) {
+  if (sizeof(void*) < 8) GTEST_SKIP() << "partials in C are at most 64 KiB there";
   in_child([] {
     set_num_threads(8);
     std::vector<char> bins(2 << 20);
