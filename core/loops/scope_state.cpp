@@ -178,11 +178,7 @@ void scope_state::add(thread_state& self, const task_ops& ops, void* source, con
   lane& into = *trunk_.in;
   parts_.add(1);
   lock.unlock();
-  {
-    // A source that runs the lane inside send() must not start tasks here.
-    const scoped_value<bool> no_helper(self.in_shared_loop, true);
-    into.home.push(into, this, [&] { trunk_.push(item); });
-  }
+  into.home.push(into, this, [&] { trunk_.push(item); });
   if (!into.home.is_orphaned()) finish_part(parts_);
 }
 

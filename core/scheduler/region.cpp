@@ -85,6 +85,8 @@ bool region::send(lane& to) noexcept {
   if (number == 1) first_place_.store(platform::current_place(), std::memory_order_relaxed);
   const int first = first_place_.load(std::memory_order_relaxed);
   const int place = first < 0 ? -1 : platform::topology::get().place_for_lane(first, number);
+  // The sender holds work, which would wait behind the lane if the source ran that inside send().
+  const scoped_value<bool> no_helper(this_thread().in_shared_loop, true);
   return source_.send(to, {std::max(threads_wanted(), number), place, number, circle});
 }
 

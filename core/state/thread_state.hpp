@@ -104,7 +104,8 @@ struct thread_state {
   bool is_tired = false;
   /// On a worker: it is running its first item, which it got before its place was known.
   bool is_unplaced = false;
-  /// Whether the thread is anywhere inside a shared loop, if only through a task.
+  /// Whether the thread is anywhere inside a shared loop, if only through a task, or sends for a
+  /// helper. It must then not become one.
   bool in_shared_loop = false;
   /// It is at work in a lane that another thread occupies, and must leave that one's things alone.
   bool borrows_lane = false;

@@ -203,6 +203,27 @@ TEST(executors, a_refused_task_is_reported_and_a_late_one_can_be_waited_for) {
   EXPECT_EQ(runs, 1);
 }
 
+TEST(executors, a_helper_that_sends_for_another_does_no_work_inside_submit) {
+  static thread_local bool is_submitting = false;
+  const int caller = this_thread();
+  std::vector<std::thread> threads;
+  std::atomic<int> sent_by_helpers{0};
+  const auto submit = [&](work_item item) {
+    if (this_thread() == caller) return void(threads.emplace_back(item));
+    ++sent_by_helpers;
+    is_submitting = true, item(), is_submitting = false;
+  };
+  EXPECT_TRUE(eventually([&] {
+    const scoped_executor host({7, submit}, executor_use::loops);
+    parallel_for(0, 64, options().grain(1).threads(8), [](index_t, index_t) {
+      EXPECT_FALSE(is_submitting);
+      pause_us(1000);
+    });
+    return sent_by_helpers > 0;
+  }));
+  for (std::thread& each : threads) each.join();
+}
+
 TEST(executors, tasks_that_a_full_queue_runs_inline_wait_for_the_hosts_threads) {
   host_pool pool(0);
   const scoped_executor borrowed(pool.with_room_for(2), executor_use::tasks);
