@@ -27,7 +27,12 @@ if(NOT PARLANE_HAS_CXX17)
   message(FATAL_ERROR "parlane needs a C++17 compiler and library (Debian and Ubuntu: g++)")
 endif()
 
-find_package(Threads REQUIRED)
+if(WIN32)
+  set(system synchronization)
+else()
+  find_package(Threads REQUIRED)
+  set(system Threads::Threads ${CMAKE_DL_LIBS})
+endif()
 set(runtime "")
 if(backend STREQUAL "openmp")
   find_package(OpenMP COMPONENTS CXX)
@@ -65,22 +70,29 @@ target_include_directories(parlane BEFORE
   PRIVATE "${PROJECT_SOURCE_DIR}"
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
          "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
-target_link_libraries(parlane PRIVATE Threads::Threads ${CMAKE_DL_LIBS} ${runtime})
+target_link_libraries(parlane PRIVATE ${system} ${runtime})
 target_compile_definitions(parlane PRIVATE PARLANE_DETAIL_CALLS_BACK=)
 
 # Core needs exceptions whatever the parent is built with, and the parent's warnings are not its own.
-target_compile_options(parlane PRIVATE -fexceptions -frtti -w "$<$<PLATFORM_ID:Linux>:-fno-plt>")
+if(MSVC)
+  target_compile_options(parlane PRIVATE /EHsc- /GR /w)
+  set(optimise /O2 /Ob2)
+else()
+  target_compile_options(parlane PRIVATE -fexceptions -frtti -w "$<$<PLATFORM_ID:Linux>:-fno-plt>")
+  set(optimise -O3)
+endif()
 if(PARLANE_OPTIMIZE AND NOT (is_top_level AND CMAKE_BUILD_TYPE))
   set(is_optimised "$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>,$<CONFIG:MinSizeRel>>")
-  target_compile_options(parlane PRIVATE "$<$<NOT:${is_optimised}>:-O3>")
+  target_compile_options(parlane PRIVATE "$<$<NOT:${is_optimised}>:${optimise}>")
+  # MSVC refuses to optimise with its run-time checks on. The parent keeps its own value.
+  string(REGEX REPLACE "[-/]RTC[1csu]+" "" CMAKE_CXX_FLAGS_DEBUG "${CMAKE_CXX_FLAGS_DEBUG}")
 endif()
 
 set(API "")
-if(type STREQUAL "SHARED_LIBRARY" AND WIN32)
-  target_compile_definitions(parlane PRIVATE "PARLANE_API=__declspec(dllexport)")
-elseif(type STREQUAL "SHARED_LIBRARY")
-  set(API "__attribute__((visibility(\"default\")))")
-  if(NOT APPLE)
+if(type STREQUAL "SHARED_LIBRARY")
+  set(API PARLANE_DETAIL_IMPORT)
+  target_compile_definitions(parlane PRIVATE PARLANE_API=PARLANE_DETAIL_EXPORT)
+  if(NOT APPLE AND NOT WIN32)
     set(exports "${PROJECT_SOURCE_DIR}/backends/exports.map")
     # Workers outlive dlclose(), so the library must stay mapped.
     target_link_options(parlane PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete

@@ -10,7 +10,8 @@ if not cpp.compiles(files('packaging/cpp17.cpp'), args: cpp.get_supported_argume
                     name: 'C++17')
   error('parlane needs a C++17 compiler and library (Debian and Ubuntu: g++)')
 endif
-threads_dep = dependency('threads')
+# With MinGW, asking for threads would bring in pthreads.
+threads_dep = host_machine.system() == 'windows' ? declare_dependency() : dependency('threads')
 selected_backend = get_option('parallel_backend')
 
 # A project that embeds parlane gets the library alone, unless it asks for more.

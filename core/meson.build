@@ -2,13 +2,15 @@
 core_sources = files(import('fs').read('sources.txt').split())
 
 core_include = include_directories('..')
-core_needs = [headers_dep, cpp.find_library('dl', required: false)]
+core_needs = [headers_dep, on_windows ? cpp.find_library('synchronization')
+                                      : cpp.find_library('dl', required: false)]
 
 # Core needs exceptions, whatever the project that embeds it is built with.
-core_args = cpp.get_supported_arguments('-fexceptions', '-frtti', '-fno-plt')
+core_args = cpp.get_argument_syntax() == 'msvc' ? ['/EHsc-', '/GR'] : cpp.get_supported_arguments(
+  '-fexceptions', '-frtti', '-fno-plt')
 core_args += '-DPARLANE_DETAIL_CALLS_BACK='
-if on_windows and not static_only
-  core_args += '-DPARLANE_API=__declspec(dllexport)'
+if not static_only
+  core_args += '-DPARLANE_API=PARLANE_DETAIL_EXPORT'
 endif
 
 # Each file keeps its own private names, which would clash in a unity build.

@@ -9,7 +9,10 @@ version = meson.project_version()
 
 # A C program that links the archive needs the C++ runtime named.
 with_libcxx = cpp.get_define('_LIBCPP_VERSION', prefix: '#include <cstddef>') != ''
-cpp_runtime = [with_libcxx ? '-lc++' : '-lstdc++', '-lm']
+like_msvc = cpp.get_argument_syntax() == 'msvc'
+cpp_library = with_libcxx ? '-lc++' : '-lstdc++'
+cpp_runtime = like_msvc ? [] : [cpp_library, '-lm']
+with_threads = on_windows ? [] : ['-pthread']
 
 archive_needs = []
 foreach need : shipped_needs
@@ -24,7 +27,7 @@ pkgconfig.generate(
   name: 'parlane',
   description: 'The threading layer of numeric libraries (@0@ backend)'.format(selected_backend),
   # With an archive alone, a link must work without --static too.
-  libraries: ['-L${libdir}', '-lparlane'] + (static_only ? archive_needs + ['-pthread'] : []),
+  libraries: ['-L${libdir}', '-lparlane'] + (static_only ? archive_needs + with_threads : []),
   libraries_private: static_only ? [] : archive_needs,
   variables: {'backend': selected_backend},
 )
@@ -34,7 +37,7 @@ if 'static' in shipped_libs
   pkgconfig.generate(
     name: 'parlane-static',
     description: 'parlane as an archive (@0@ backend)'.format(selected_backend),
-    libraries: [archive] + archive_needs + ['-pthread'],
+    libraries: [archive] + archive_needs + with_threads,
     variables: {'backend': selected_backend},
   )
 endif
@@ -67,6 +70,7 @@ cmake_values = {
   'LIB_DIR': prefix_from[cmake_dir] / libdir,
   'SHARED_DIR': prefix_from[cmake_dir] / (on_windows ? get_option('bindir') : libdir),
   'SONAME': host_machine.system() == 'darwin' ? '@rpath/libparlane.0.dylib' : 'libparlane.so.0',
+  'IMPORT_FILE': like_msvc ? 'parlane.lib' : 'libparlane.dll.a',
   'CPP_RUNTIME': ' '.join(cpp_runtime),
   'ATEN_COMPILE_ARGS': ';'.join(aten_compile_args),
   'ATEN_LINK_ARGS': ';'.join(aten_link_args),

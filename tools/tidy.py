@@ -15,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# Older ones also search the system's headers, which takes twice as long.
+TIDY = "clang-tidy-22"
 
 # These need conda-forge, MinGW, Relacy or an optional peer, so .ci/full checks them where it has
 # those.
@@ -35,6 +37,8 @@ ELSEWHERE = {
     "tests/adapters/opencv.cpp",
     "tests/mpi/sessions.cpp",
     "tests/support/os_windows.cpp",
+    "tests/windows/after_windows_h.cpp",
+    "tests/windows/processor_groups.cpp",
 }
 
 
@@ -64,7 +68,7 @@ def main(build: Path, chosen: list[str]) -> int:
             flags += os.getenv("CXXFLAGS", "").split()
             flags += [] if ROOT / name in commands else extra
             done = subprocess.run(
-                ["clang-tidy", "--quiet", "-p", database, *(f"--extra-arg={f}" for f in flags),
+                [TIDY, "--quiet", "-p", database, *(f"--extra-arg={f}" for f in flags),
                  str(ROOT / name)],
                 capture_output=True, text=True)
             if done.returncode != 0:

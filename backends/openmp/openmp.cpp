@@ -6,27 +6,22 @@
 #include <atomic>
 #include <csetjmp>
 #include <cstdlib>
-#include <cstring>
-#include <mutex>
 #include <string>
 
 #include "backends/backend.hpp"
+#include "core/platform/compiler.hpp"
 #include "core/platform/cpus.hpp"
+#include "core/platform/openmp_runtime.hpp"
 #include "core/state/parse.hpp"
 #include "core/state/settings.hpp"
 
 #define PARLANE_TEXT(x) #x
 #define PARLANE_NUMBER(x) PARLANE_TEXT(x)
 
-/// The threads that LLVM's runtime knows, which are none until it starts. Only that has it, and it
-/// may stand in for the runtime that parlane was built with.
-extern "C" [[gnu::weak, gnu::visibility("default")]] int llvms_threads(void* location) asm(
-    PARLANE_NUMBER(__USER_LABEL_PREFIX__) "__kmpc_global_num_threads");
-
 namespace parlane::backend {
 namespace {
 
-bool is_llvms() noexcept { return &llvms_threads != nullptr; }
+bool is_llvms() noexcept { return platform::llvm_openmp_threads() >= 0; }
 
 /// It starts LLVM's runtime. Clang would move direct calls to the top of their function.
 int (*const volatile runtimes_cpus)() = &omp_get_num_procs;
@@ -47,11 +42,11 @@ int start_runtime() noexcept {
   if (text == nullptr) return runtimes_cpus();
   const std::string typed = text;
   const bool is_sound = is_plain_list(typed);
-  if (!is_sound && (!is_llvms() || llvms_threads(nullptr) != 0)) return runtimes_cpus();
+  if (!is_sound && platform::llvm_openmp_threads() != 0) return runtimes_cpus();
   const int count = core::parse_count_list(typed).value_or(platform::usable_cpus());
-  if (!is_sound) setenv(variable, std::to_string(count).c_str(), 1);
+  if (!is_sound) platform::set_variable(variable, std::to_string(count).c_str());
   runtimes_cpus();
-  if (!is_sound) setenv(variable, typed.c_str(), 1);
+  if (!is_sound) platform::set_variable(variable, typed.c_str());
   return count;
 }
 
@@ -60,15 +55,15 @@ int start_runtime() noexcept {
 std::atomic<int> runtimes_default{0};
 
 void find_default() noexcept {
-  static std::once_flag found;
-  std::call_once(found, [] {
+  [[maybe_unused]] static const bool found = [] {
     const int expected = start_runtime();
     runtimes_default.store(expected == omp_get_max_threads() ? expected : -1);
-  });
+    return true;
+  }();
 }
 
 /// libgomp has just taken its default from the environment and the mask, which may change later.
-__attribute__((constructor(101))) void note_default() noexcept {
+PARLANE_AT_LOAD(note_default) {
   if (!is_llvms()) find_default();
 }
 
@@ -88,12 +83,7 @@ void introduce_this_thread() noexcept {
 std::size_t runtimes_stack() noexcept {
   for (const char* variable : {"KMP_STACKSIZE", "OMP_STACKSIZE", "GOMP_STACKSIZE"}) {
     const char* const text = std::getenv(variable);
-    if (text == nullptr) continue;
-    char* unit = nullptr;
-    const std::size_t number = std::strtoul(text, &unit, 10);
-    const char* const units = "bkmg";
-    const char* const found = std::strchr(units, unit[std::strspn(unit, " ")] | ' ');
-    return number << 10 * (found != nullptr ? found - units : 1);
+    if (text != nullptr) return static_cast<std::size_t>(core::parse_bytes(text, 10).value_or(0));
   }
   return 0;
 }
@@ -130,7 +120,7 @@ const char* const version = "OpenMP " PARLANE_NUMBER(_OPENMP);
 
 int hosts_limit() noexcept {
   // A fork has put LLVM's runtime back to before its start.
-  if (is_llvms() && llvms_threads(nullptr) == 0) return core::max_count;
+  if (platform::llvm_openmp_threads() == 0) return core::max_count;
   const int usual = members_default != 0 ? members_default : runtimes_default.load();
   const int allowed = omp_get_max_threads();
   return allowed != (usual != 0 ? usual : runtimes_cpus()) ? allowed : core::max_count;

@@ -14,11 +14,11 @@
 #include <atomic>
 #include <cfenv>
 #include <memory>
-#include <mutex>
 
 #include "backends/backend.hpp"
 #include "core/platform/cpu.hpp"
 #include "core/platform/fp_state.hpp"
+#include "core/platform/mutex.hpp"
 #include "core/state/settings.hpp"
 #include "core/sync/ref.hpp"
 
@@ -102,7 +102,7 @@ struct private_arena : core::counted {
 
 /// Never destroyed, since items may be sent at any time up to exit.
 struct sharing {
-  std::mutex mutex;
+  platform::mutex mutex;
   core::ref<private_arena> current;
   int most_wanted = 0;
 };
@@ -113,7 +113,7 @@ alignas(platform::cache_line) std::atomic<int> unstarted_items{0};
 core::ref<private_arena> private_arena_for(int wanted) {
   sharing* const all = shared.get();
   if (all == nullptr) throw std::bad_alloc();
-  const std::lock_guard<std::mutex> lock(all->mutex);
+  const std::lock_guard<platform::mutex> lock(all->mutex);
   all->most_wanted = std::max(all->most_wanted, wanted);
   const int workers = std::min(all->most_wanted, core::most_helpers());
   if (!all->current || all->current->workers != workers) {
@@ -262,7 +262,7 @@ core::loan borrow(int count) noexcept {
 void release() noexcept {
   sharing* const all = shared.find();
   if (all == nullptr) return;
-  const std::lock_guard<std::mutex> lock(all->mutex);
+  const std::lock_guard<platform::mutex> lock(all->mutex);
   all->most_wanted = 0;
   all->current = {};
 }

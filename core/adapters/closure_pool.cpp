@@ -4,10 +4,10 @@
 // inside a loop or a task every thread that could come may be blocked in the same way. Such a
 // caller therefore waits for a group of its own, which all that descend from its closure join.
 #include <memory>
-#include <mutex>
 #include <parlane/adapters/detail.hpp>
 #include <parlane/settings.hpp>
 
+#include "core/platform/mutex.hpp"
 #include "core/scheduler/region_cache.hpp"
 #include "core/state/unhandled.hpp"
 #include "core/sync/latch.hpp"
@@ -50,7 +50,7 @@ struct closures {
   /// Calls that are still queuing a closure, whose end may be the signal to destroy the pool.
   latch scheduling;
   /// Held to queue one, so that no caller counts on a thread that another is about to be refused.
-  std::mutex queuing;
+  platform::mutex queuing;
 };
 
 struct owned_closure {
@@ -116,7 +116,7 @@ void detail::schedule_closure(closure_pool& pool, const closure& work) {
   task& item = core::make_task(task_model<core::owned_closure, void, void>::ops, &source, nullptr,
                                task::one_owner, family);
   own->scheduling.raise();
-  std::unique_lock<std::mutex> lock(own->queuing);
+  std::unique_lock<platform::mutex> lock(own->queuing);
   const bool has_thread = family->add(item);
   lock.unlock();
   const bool is_stranded = !has_thread && core::this_thread().task == nullptr;

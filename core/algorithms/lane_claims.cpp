@@ -65,7 +65,7 @@ bool can_claim(const position& where) noexcept {
   return lane < 0 ? lane != detail::silent_lane : where.in_region;
 }
 
-[[noreturn, gnu::noinline]] void refuse_shared() {
+[[noreturn]] PARLANE_DETAIL_NOINLINE void refuse_shared() {
   throw std::logic_error(
       "parlane: two threads are using lane 0 of a per_lane at once. Lanes are unique within one "
       "loop only: use per_thread in nested loops, forks, tasks and concurrent calls");

@@ -1,6 +1,7 @@
 #include <parlane/per_lane.hpp>
 #include <parlane/settings.hpp>
 
+#include "core/platform/compiler.hpp"
 #include "core/state/parse.hpp"
 
 namespace parlane {
@@ -12,14 +13,11 @@ void*& detail::lane_table::own() {
   const int lane = get_thread_num();
   if (lane < nearby) return near_[lane];
 
-  void** far = __atomic_load_n(&far_, __ATOMIC_SEQ_CST);
+  void** far = platform::load_pointer(far_);
   if (far == nullptr) {
-    void** made = new void*[core::max_count - nearby]();
-    if (__atomic_compare_exchange_n(&far_, &far, made, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
-      far = made;
-    } else {
-      delete[] made;
-    }
+    void** const made = new void*[core::max_count - nearby]();
+    far = platform::fill_pointer(far_, made);
+    if (far != made) delete[] made;
   }
   return far[lane - nearby];
 }

@@ -2,6 +2,8 @@
 #include <parlane/detail/storage.hpp>
 #include <parlane/settings.hpp>
 
+#include "core/platform/compiler.hpp"
+
 namespace parlane::core {
 namespace {
 
@@ -39,9 +41,9 @@ index_t detail::sort_block_length(index_t items, index_t grain) noexcept {
 }
 
 void* detail::allocate_array(index_t items, std::size_t size, std::size_t align) {
-  std::ptrdiff_t bytes = 0;
-  if (__builtin_mul_overflow(items, size, &bytes)) throw std::bad_alloc();
-  const auto needed = static_cast<std::size_t>(bytes);
+  const auto count = static_cast<std::uint64_t>(items);
+  if (platform::product_exceeds(count, size, PTRDIFF_MAX)) throw std::bad_alloc();
+  const auto needed = static_cast<std::size_t>(count * size);
   if (align <= __STDCPP_DEFAULT_NEW_ALIGNMENT__) return ::operator new(needed);
   return ::operator new(needed, std::align_val_t(align));
 }

@@ -5,6 +5,8 @@
 #include <parlane/per_thread.hpp>
 #include <stdexcept>
 
+#include "core/platform/compiler.hpp"
+
 namespace parlane::core {
 namespace {
 
@@ -25,11 +27,6 @@ std::uint64_t new_key() noexcept {
   return (start + made.fetch_add(1, std::memory_order_relaxed)) * golden;
 }
 
-/// Acquire pairs with the release that linked the node.
-thread_node* follow(thread_node* const& link) noexcept {
-  return __atomic_load_n(&link, __ATOMIC_ACQUIRE);
-}
-
 /// The link below `node` for the first digit of `path`, which loses that digit.
 thread_node*& descend(thread_node& node, std::uint64_t& path) noexcept {
   const std::uint64_t digit = path >> (64 - digit_bits);
@@ -40,7 +37,8 @@ thread_node*& descend(thread_node& node, std::uint64_t& path) noexcept {
 /// Children first, so that `visit` may delete its node.
 void visit_subtree(thread_node* node, detail::thread_table::visitor visit, void* context) {
   if (node == nullptr) return;
-  for (thread_node* const& link : node->below) visit_subtree(follow(link), visit, context);
+  for (thread_node* const& link : node->below)
+    visit_subtree(platform::load_pointer(link), visit, context);
   visit(*node, context);
 }
 
@@ -53,8 +51,9 @@ inline namespace v1 {
 detail::thread_node* detail::thread_table::find() const noexcept {
   const std::uint64_t key = core::own_key;
   std::uint64_t path = key;
-  thread_node* node = core::follow(root_);
-  while (node != nullptr && node->key != key) node = core::follow(core::descend(*node, path));
+  thread_node* node = platform::load_pointer(root_);
+  while (node != nullptr && node->key != key)
+    node = platform::load_pointer(core::descend(*node, path));
   return node;
 }
 
@@ -63,18 +62,15 @@ detail::thread_node& detail::thread_table::add(thread_node& fresh) noexcept {
   fresh.key = core::own_key;
   std::uint64_t path = fresh.key;
   for (thread_node** link = &root_;;) {
-    thread_node* node = core::follow(*link);
-    if (node == nullptr && __atomic_compare_exchange_n(link, &node, &fresh, false, __ATOMIC_ACQ_REL,
-                                                       __ATOMIC_ACQUIRE)) {
-      return fresh;
-    }
+    thread_node* node = platform::load_pointer(*link);
+    if (node == nullptr) node = platform::fill_pointer(*link, &fresh);
     if (node->key == fresh.key) return *node;
     link = &core::descend(*node, path);
   }
 }
 
 void detail::thread_table::each(visitor visit, void* context) const {
-  core::visit_subtree(core::follow(root_), visit, context);
+  core::visit_subtree(platform::load_pointer(root_), visit, context);
 }
 
 void detail::thread_table::clear(visitor destroy) noexcept {

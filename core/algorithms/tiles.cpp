@@ -2,6 +2,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/platform/compiler.hpp"
+
 namespace parlane::core {
 namespace {
 
@@ -33,9 +35,10 @@ index_t detail::count_tiles(std::size_t dimensions, const index_t* shape, const 
   index_t items = 1;
   index_t tiles = 1;
   for (std::size_t d = 0; d < dimensions; ++d) {
-    if (__builtin_mul_overflow(items, shape[d], &items)) {
+    if (platform::product_exceeds(items, shape[d], INT64_MAX)) {
       core::refuse("a grid must hold at most 9223372036854775807 items", shape, dimensions);
     }
+    items *= shape[d];
     counts[d] = (shape[d] - 1) / tile_size[d] + 1;
     tiles *= counts[d];
   }

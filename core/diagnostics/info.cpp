@@ -3,6 +3,7 @@
 #include <system_error>
 
 #include "core/platform/cgroup.hpp"
+#include "core/platform/compiler.hpp"
 #include "core/platform/process.hpp"
 #include "core/state/runtime.hpp"
 #include "core/state/settings.hpp"
@@ -45,9 +46,7 @@ std::string report() {
   line("placement", placements[static_cast<int>(get_placement())]);
   const std::size_t stack = core::stack_size();
   line("stack size", stack != 0 ? std::to_string(stack) + " bytes" : "default");
-#ifndef __OPTIMIZE__
-  line("build", "not optimised, so every call is slow");
-#endif
+  if (!platform::is_optimised) line("build", "not optimised, so every call is slow");
   if (const int error = core::last_start_error()) {
     line("warning", "could not start a thread: " + std::generic_category().message(error));
   }

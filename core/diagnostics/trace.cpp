@@ -7,10 +7,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
-#include <mutex>
 #include <vector>
 
 #include "core/diagnostics/json.hpp"
+#include "core/platform/compiler.hpp"
+#include "core/platform/mutex.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
 #include "core/state/observers.hpp"
@@ -49,7 +50,7 @@ class recorder {
   void add(const activity& what) noexcept {
     thread_local int thread = 0;
     event done{what, platform::exact_now() - what.start_time, thread};
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const std::lock_guard<platform::mutex> lock(mutex_);
     try {
       if (events_.size() < max_events && (done.what.name = keep_name(what)) != nullptr) {
         if (thread == 0) {
@@ -65,7 +66,7 @@ class recorder {
   }
 
   void write() {
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const std::lock_guard<platform::mutex> lock(mutex_);
     const long process = platform::process_id();
     std::fprintf(file_,
                  "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"dropped_events\":%zu},"
@@ -132,7 +133,7 @@ class recorder {
   std::FILE* const file_;
   const std::uint32_t born_ = platform::generation();
   const platform::nanos origin_ = platform::exact_now();
-  std::mutex mutex_;
+  platform::mutex mutex_;
   std::vector<event> events_;
   std::size_t dropped_ = 0;
   std::map<std::string, std::string, std::less<>> names_;
@@ -175,7 +176,7 @@ recorder* open_trace() noexcept {
 }
 
 // After the host's exit handlers and static destructors, which may run loops.
-__attribute__((destructor(101))) void write_trace() noexcept {
+PARLANE_AT_UNLOAD(write_trace) {
   recorder* trace = the_recorder.load();
   if (trace != nullptr && trace->is_ours()) trace->write();
 }

@@ -157,7 +157,7 @@ bool call::run_as_guest(thread_state& self, lane& own, int slot, Work work,
 }
 
 template <class Over>
-[[gnu::noinline]] void call::await(thread_state& self, lane& own, Over is_over) noexcept {
+PARLANE_DETAIL_NOINLINE void call::await(thread_state& self, lane& own, Over is_over) noexcept {
   thief helping(self, own, this == own.home.whole ? nullptr : this);
   const bool polls = with.stop != nullptr && with.stop->is_polled_by(self);
   const platform::nanos spin =

@@ -22,7 +22,7 @@ class caller {
 
   void run() {
     if (nests(outer_, spec_.count)) {
-      const int allowed = executors_exist.load(std::memory_order_relaxed) || spec_.count == 1
+      const int allowed = spec_.count == 1 || !outer_.own_lane->home.follows_runtime
                               ? spec_.count
                               : std::min(spec_.count, backend::hosts_limit());
       return allowed == 1 ? run_alone(spec_.what) : run_nested(*call::around(outer_), allowed);
@@ -60,7 +60,7 @@ class caller {
     if (spec_.gathers) spec_.what.length = std::min<std::uint64_t>(spec_.what.length, threads);
   }
 
-  [[gnu::noinline]] void run_alone(const work& what) {
+  PARLANE_DETAIL_NOINLINE void run_alone(const work& what) {
     fit_to(1);
     plan_ = make_plan(spec_, {}, 1, 1);
     if (plan_.kind == pace::timed) plan_.sizes = {what.units(), what.units()};
@@ -121,7 +121,7 @@ class caller {
     past_ = known != nullptr ? *known : cost();
   }
 
-  [[gnu::noinline]] void run_nested(const call& around, int allowed) {
+  PARLANE_DETAIL_NOINLINE void run_nested(const call& around, int allowed) {
     lane& own = *outer_.own_lane;
     const int threads = std::min(allowed, around.with.threads);
     quota lower(around.with.quota, threads);

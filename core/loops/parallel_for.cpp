@@ -14,9 +14,8 @@ std::uint64_t grain_or_one(index_t grain) noexcept {
 }
 
 /// Runs a loop that has been cheap so far. If it turns out not to be, the rest is shared.
-[[gnu::always_inline]] inline void run_in_slices(thread_state& self, int count, cost& past,
-                                                 site where, const work& what,
-                                                 const detail::loop_options* opts) {
+PARLANE_DETAIL_INLINE void run_in_slices(thread_state& self, int count, cost& past, site where,
+                                         const work& what, const detail::loop_options* opts) {
   const slicing_scope inside(self, count, opts);
   slice_watch watch(self, past);
   const std::uint64_t even = divide_up(what.length, tuning::slices);
@@ -32,8 +31,8 @@ std::uint64_t grain_or_one(index_t grain) noexcept {
 }
 
 /// Not inlined, so that cheap loops do not pay for its frame.
-[[gnu::noinline]] void run_planned(thread_state& self, int count, site where, work what,
-                                   index_t grain, const detail::loop_options* opts) {
+PARLANE_DETAIL_NOINLINE void run_planned(thread_state& self, int count, site where, work what,
+                                         index_t grain, const detail::loop_options* opts) {
   const bool fixed = opts != nullptr && opts->schedule == schedule::fixed;
   const auto align = static_cast<std::uint64_t>(opts != nullptr ? opts->align : 1);
   stop_scope own_stop(self, opts);
@@ -56,10 +55,9 @@ bool is_unconstrained(const thread_state& self, const detail::loop_options* opts
          (opts == nullptr || (opts->schedule != schedule::fixed && opts->align == 1));
 }
 
-[[gnu::always_inline]] inline void run_loop(index_t begin, index_t end, index_t grain,
-                                            detail::chunk_fn run, void* body,
-                                            const detail::loop_options* opts,
-                                            std::uintptr_t identity) {
+PARLANE_DETAIL_INLINE void run_loop(index_t begin, index_t end, index_t grain, detail::chunk_fn run,
+                                    void* body, const detail::loop_options* opts,
+                                    std::uintptr_t identity) {
   thread_state& self = this_thread();
   const int count = count_for(self, opts);
   const work what{run, body, begin, detail::length(begin, end), 1};
@@ -83,14 +81,15 @@ struct observed_body {
   }
 };
 
-[[gnu::noinline]] void run_observed(index_t begin, index_t end, index_t grain, detail::chunk_fn run,
-                                    void* body, const detail::loop_options* opts) {
+PARLANE_DETAIL_NOINLINE void run_observed(index_t begin, index_t end, index_t grain,
+                                          detail::chunk_fn run, void* body,
+                                          const detail::loop_options* opts) {
   observed_body observed{{activity_kind::loop, name_of(opts), begin, end}, run, body};
   run_loop(begin, end, grain, &detail::run_chunk<observed_body>, &observed, opts,
            identity_of(run, opts));
 }
 
-[[gnu::always_inline]] inline detail::inline_entry enter_inline_as(int lane) noexcept {
+PARLANE_DETAIL_INLINE detail::inline_entry enter_inline_as(int lane) noexcept {
   detail::lane_state& lanes = this_thread().where.lanes;
   const detail::lane_state saved = lanes;
   // Deciding a default reads files, so one that is still undecided stays so.

@@ -3,6 +3,7 @@
 
 #include "core/loops/caller.hpp"
 #include "core/loops/loop_settings.hpp"
+#include "core/platform/compiler.hpp"
 #include "core/state/observers.hpp"
 
 namespace parlane::core {
@@ -39,7 +40,7 @@ class fork_job final : public job, public call {
     with.fp_mode = platform::fp_mode::current();
   }
 
-  [[gnu::always_inline]] void run(thread_state& self, lane& own) {
+  PARLANE_DETAIL_INLINE void run(thread_state& self, lane& own) {
     const scoped_value<int> first_lane(self.where.lanes.lane, 0);
     const std::uint32_t born = platform::generation();
     own.home.push(own, this, [&] { own.jobs.push(*this); });
@@ -77,7 +78,7 @@ class fork_job final : public job, public call {
   }
 
  private:
-  [[gnu::always_inline]] void run_one(thread_state& self, int which) noexcept {
+  PARLANE_DETAIL_INLINE void run_one(thread_state& self, int which) noexcept {
     const forked& own = all_.each[which];
     if (may_start(self)) guard(self, [&] { own.run(own.callable); });
   }
@@ -102,7 +103,7 @@ class fork_job final : public job, public call {
   const unwinding_watch unwinding_;
 };
 
-[[gnu::noinline]] void run_in_turn(thread_state& self, functions all, int count) {
+PARLANE_DETAIL_NOINLINE void run_in_turn(thread_state& self, functions all, int count) {
   stop_scope* const stop = self.where.inherited_stop();
   const scoped_value<detail::lane_state> lanes(self.where.lanes, {detail::lone_lane, count});
   const scoped_value<bool> in_region(self.where.in_region,
@@ -116,10 +117,10 @@ class fork_job final : public job, public call {
 }
 
 /// The captured states take only as much of the stack as there are contexts.
-[[gnu::noinline]] void fork_with_contexts(thread_state& self, functions all, lane& own) {
+PARLANE_DETAIL_NOINLINE void fork_with_contexts(thread_state& self, functions all, lane& own) {
   const context_set set = registered_contexts();
-  auto* states = static_cast<context_state*>(
-      __builtin_alloca(platform::bit_count(set) * sizeof(context_state)));
+  auto* states =
+      static_cast<context_state*>(PARLANE_ALLOCA(platform::bit_count(set) * sizeof(context_state)));
   const struct captured {
     context_state* states;
     int count;
@@ -129,7 +130,8 @@ class fork_job final : public job, public call {
 }
 
 /// For a fork that has no lane with its count. Only a loop finds threads, or limits them.
-[[gnu::noinline]] void fork_as_loop(thread_state& self, functions all, std::uintptr_t identity) {
+PARLANE_DETAIL_NOINLINE void fork_as_loop(thread_state& self, functions all,
+                                          std::uintptr_t identity) {
   const auto length = static_cast<std::uint64_t>(all.count);
   run_shared(self, {{&run_functions, detail::erase(*all.each), 0, length, 1},
                     count_of(self),
@@ -142,15 +144,14 @@ class fork_job final : public job, public call {
                     true});
 }
 
-[[gnu::noinline]] bool may_get_helpers(const position& where, int count) noexcept {
+PARLANE_DETAIL_NOINLINE bool may_get_helpers(const position& where, int count) noexcept {
   if (nests(where, count)) return true;
   ref<executor_state> host;
   const loan lent = borrow_helpers(where.executors, threads_allowed(where, count), host);
   return lent.source != nullptr && !lent.source->team_is_taken.load();
 }
 
-[[gnu::always_inline]] inline void fork(thread_state& self, functions all,
-                                        std::uintptr_t identity) {
+PARLANE_DETAIL_INLINE void fork(thread_state& self, functions all, std::uintptr_t identity) {
   const position& where = self.where;
   const int count = count_of(self);
   if (where.loop == nullptr || call::around(where)->with.count != count ||
@@ -162,8 +163,9 @@ class fork_job final : public job, public call {
   fork_job(self, all, nullptr, 0).run(self, *where.own_lane);
 }
 
-[[gnu::noinline]] void fork_as_told(thread_state& self, functions all, std::uintptr_t identity,
-                                    const detail::loop_options* opts) {
+PARLANE_DETAIL_NOINLINE void fork_as_told(thread_state& self, functions all,
+                                          std::uintptr_t identity,
+                                          const detail::loop_options* opts) {
   stop_scope own_stop(self, opts);
   const scoped_value<position> inside(self.where);
   self.where.come_under(own_stop.innermost());
@@ -176,8 +178,9 @@ class fork_job final : public job, public call {
   own_stop.conclude();
 }
 
-[[gnu::noinline]] void fork_observed(thread_state& self, functions all, std::uintptr_t identity,
-                                     const detail::loop_options* opts) {
+PARLANE_DETAIL_NOINLINE void fork_observed(thread_state& self, functions all,
+                                           std::uintptr_t identity,
+                                           const detail::loop_options* opts) {
   struct observed_function {
     const observed_activity& loop;
     const forked& real;
@@ -191,8 +194,8 @@ class fork_job final : public job, public call {
   const observed_activity loop(activity_kind::loop, name_of(opts), 0, all.count);
   const auto size = static_cast<std::size_t>(all.count);
   auto* const wrappers =
-      static_cast<observed_function*>(__builtin_alloca(size * sizeof(observed_function)));
-  auto* const each = static_cast<forked*>(__builtin_alloca(size * sizeof(forked)));
+      static_cast<observed_function*>(PARLANE_ALLOCA(size * sizeof(observed_function)));
+  auto* const each = static_cast<forked*>(PARLANE_ALLOCA(size * sizeof(forked)));
   for (int i = 0; i < all.count; ++i) {
     each[i] = detail::fork_of(*::new (wrappers + i) observed_function{loop, all.each[i], i});
   }

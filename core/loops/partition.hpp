@@ -27,8 +27,7 @@ constexpr division divide(std::uint64_t n, std::uint64_t unit) noexcept {
 /// `a * b`, or `limit` if that is less.
 constexpr std::uint64_t product_up_to(std::uint64_t a, std::uint64_t b,
                                       std::uint64_t limit) noexcept {
-  std::uint64_t product = 0;
-  return __builtin_mul_overflow(a, b, &product) ? limit : std::min(product, limit);
+  return platform::product_exceeds(a, b, limit) ? limit : a * b;
 }
 
 /// The chunks of the fixed schedule.

@@ -34,7 +34,7 @@ class slice_watch {
   }
 
   /// It wakes nobody at first, since the coarse clock also ticks during a cheap loop.
-  [[gnu::noinline]] void share_rest(const work& rest, int count, site where) {
+  PARLANE_DETAIL_NOINLINE void share_rest(const work& rest, int count, site where) {
     if (start_ == 0) start_ = platform::now();
     run_shared(self_, {rest, count, self_.where.count_was_chosen, false, true, nullptr,
                        site(where.key, rest.length), true});

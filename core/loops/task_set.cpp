@@ -27,7 +27,7 @@ void deallocate(const thread_state& self, scope_task& item) noexcept {
 }
 
 /// Throws what the task throws, or else a context's hook.
-[[gnu::noinline]] void call_with_extras(scope_task& item) {
+PARLANE_DETAIL_NOINLINE void call_with_extras(scope_task& item) {
   std::optional<observed_activity> observed;
   if (is_observed()) observed.emplace(activity_kind::task, item.name, 0, 0);
   auto work = [&] { item.ops->run(layout::payload(item), nullptr); };

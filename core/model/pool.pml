@@ -130,6 +130,7 @@ next:
 
 proctype worker(byte me) {
   byte item, chosen;
+  bool is_ending;
 end_not_started:
   atomic { has(running, me) -> item = first[me]; first[me] = NOTHING }
 run_item:
@@ -141,17 +142,18 @@ run_item:
      fi
   :: else
   fi;
-  atomic {
-    item = NOTHING;
-    if
-    :: has(asked_to_end, me) -> drop(asked_to_end, me); drop(running, me); goto end_not_started
-    :: else
-    fi
-  }
+  atomic { item = NOTHING; is_ending = has(asked_to_end, me) }
   if
-  :: atomic { queued > 0 -> queued--; item = ITEM; goto run_item }
+  :: atomic { queued > 0 -> queued--; item = ITEM; is_ending = false; goto run_item }
   :: else
   fi;
+  atomic {
+    if
+    :: is_ending && has(asked_to_end, me) ->
+       is_ending = false; drop(asked_to_end, me); drop(running, me); goto end_not_started
+    :: else -> is_ending = false
+    fi
+  }
   atomic { place[me] = (cpu_occupied -> 1 + me : 0); cpu_occupied = true }
   add(idle, place[me]);
   if

@@ -17,9 +17,9 @@ reading read_both() noexcept {
   reading best{};
   std::uint64_t tightest = UINT64_MAX;
   for (int attempt = 0; attempt < 4; ++attempt) {
-    const std::uint64_t before = __builtin_ia32_rdtsc();
+    const std::uint64_t before = ticks();
     const nanos time = exact_now();
-    const std::uint64_t width = __builtin_ia32_rdtsc() - before;
+    const std::uint64_t width = ticks() - before;
     if (width <= tightest) {
       tightest = width;
       best = {time, before + width / 2};
@@ -35,12 +35,13 @@ std::uint64_t measure_tick_length() noexcept {
   reading last = first;
   while (last.time - first.time < 5 * microsecond) last = read_both();
 
-  __extension__ using wide = unsigned __int128;
-  const wide measured = (static_cast<wide>(last.time - first.time) << 32) /
-                        std::max<std::uint64_t>(last.ticks - first.ticks, 1);
+  auto time = static_cast<std::uint64_t>(last.time - first.time);
+  std::uint64_t count = last.ticks - first.ticks;
+  // The thread may have been stopped for seconds.
+  for (; time >> 32 != 0; time >>= 1) count >>= 1;
   // A counter that jumped must not give a rate outside 0.25 to 8 GHz.
-  const auto length =
-      static_cast<std::uint64_t>(std::clamp<wide>(measured, wide{1} << 29, wide{1} << 34));
+  const std::uint64_t length = std::clamp((time << 32) / std::max<std::uint64_t>(count, 1),
+                                          std::uint64_t{1} << 29, std::uint64_t{1} << 34);
 
   std::uint64_t known = 0;
   return tick_length.compare_exchange_strong(known, length) ? length : known;

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <ctime>
 
+#include "core/platform/compiler.hpp"
 #include "core/platform/nanos.hpp"
-#include "core/platform/target.hpp"
 
 namespace parlane::platform {
 
@@ -19,6 +19,19 @@ inline nanos exact_now() noexcept {
 /// Nanoseconds per time-stamp tick, times 2^32; 0 until it is measured.
 inline std::atomic<std::uint64_t> tick_length{0};
 std::uint64_t measure_tick_length() noexcept;
+
+#if PARLANE_DETAIL_MSVC
+inline std::uint64_t ticks() noexcept { return __rdtsc(); }
+inline nanos to_nanos(std::uint64_t ticks, std::uint64_t length) noexcept {
+  return static_cast<nanos>(__umulh(ticks, length) << 32 | ticks * length >> 32);
+}
+#else
+inline std::uint64_t ticks() noexcept { return __builtin_ia32_rdtsc(); }
+inline nanos to_nanos(std::uint64_t ticks, std::uint64_t length) noexcept {
+  __extension__ using wide = unsigned __int128;
+  return static_cast<nanos>(static_cast<wide>(ticks) * length >> 32);
+}
+#endif
 #endif
 
 /// The cheapest fine clock. It is right to a few percent and may jump when a thread changes CPU, so
@@ -27,8 +40,7 @@ inline nanos now() noexcept {
 #if PARLANE_X86_64
   std::uint64_t length = tick_length.load(std::memory_order_relaxed);
   if (length == 0) length = measure_tick_length();
-  __extension__ using wide = unsigned __int128;
-  return static_cast<nanos>((static_cast<wide>(__builtin_ia32_rdtsc()) * length) >> 32);
+  return to_nanos(ticks(), length);
 #else
   return exact_now();
 #endif

@@ -1,28 +1,32 @@
 #include "core/platform/cpus.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <mutex>
 #include <thread>
 
+#include "core/platform/mutex.hpp"
 #include "core/platform/per_process.hpp"
 #include "core/platform/target.hpp"
 #include "core/platform/thread.hpp"
 
 #if PARLANE_CPU_MASKS
+#include <unistd.h>
+
 #include "core/platform/cpu_mask.hpp"
-#elif PARLANE_WINDOWS
-#include <windows.h>
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
 #endif
 
 namespace parlane::platform {
+
+#if !PARLANE_WINDOWS
+int online_cpus() noexcept { return static_cast<int>(std::thread::hardware_concurrency()); }
+#endif
 
 #if PARLANE_CPU_MASKS
 namespace {
 
 struct recovery {
-  std::mutex mutex;
+  platform::mutex mutex;
   cpu_mask bound;
   cpu_mask usable;
 };
@@ -37,7 +41,7 @@ cpu_mask usable_mask() noexcept {
   const bool may_ask = !is_own_thread() && openmp_may_bind();
   recovery* const last = may_ask ? last_recovery.get() : last_recovery.find();
   if (last == nullptr) return mask;
-  std::unique_lock<std::mutex> lock(last->mutex);
+  std::unique_lock<platform::mutex> lock(last->mutex);
   if (last->bound == mask) return last->usable;
   if (!may_ask) return mask;
   lock.unlock();
@@ -51,7 +55,7 @@ cpu_mask usable_mask() noexcept {
 
 int usable_cpus() noexcept {
   const int count = usable_mask().count();
-  return count != 0 ? count : std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+  return count != 0 ? count : std::max(online_cpus(), 1);
 }
 
 std::vector<int> usable_cpu_numbers() {
@@ -83,18 +87,17 @@ int current_cpu() noexcept { return sched_getcpu(); }
 
 #else
 
+#if defined(__APPLE__)
+// A chunk on an efficiency core would hold up the rest. Level 0 is the fastest, from macOS 12 on.
 int usable_cpus() noexcept {
-#if PARLANE_WINDOWS
-  DWORD_PTR process = 0;
-  DWORD_PTR system = 0;
-  if (GetProcessAffinityMask(GetCurrentProcess(), &process, &system) && process != system) {
-    return std::max(__builtin_popcountll(process), 1);
-  }
-  return std::max(static_cast<int>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)), 1);
-#else
-  return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
-#endif
+  int count = 0;
+  std::size_t size = sizeof count;
+  const bool is_known = sysctlbyname("hw.perflevel0.logicalcpu", &count, &size, nullptr, 0) == 0;
+  return std::max(is_known ? count : online_cpus(), 1);
 }
+#elif !PARLANE_WINDOWS
+int usable_cpus() noexcept { return std::max(online_cpus(), 1); }
+#endif
 
 std::vector<int> usable_cpu_numbers() { return {}; }
 void run_only_on(int /*cpu*/) noexcept {}

@@ -6,8 +6,10 @@
 namespace parlane::platform {
 
 /// The CPUs that the main thread may run on, or could before an OpenMP runtime bound it. At
-/// least 1.
+/// least 1. On a Mac, those of the performance cores.
 int usable_cpus() noexcept;
+/// The machine's; 0 where the system does not tell.
+int online_cpus() noexcept;
 /// Their numbers, in order; none where the system does not tell. Throws std::bad_alloc.
 std::vector<int> usable_cpu_numbers();
 

@@ -12,13 +12,13 @@
 #include <cstdint>
 #include <cstring>
 
-#include "core/platform/target.hpp"
+#include "core/platform/compiler.hpp"
 
 namespace parlane::platform {
 
 using fp_flags = unsigned;
 
-#if PARLANE_X86_64
+#if PARLANE_X86_64 && !PARLANE_DETAIL_MSVC
 
 inline constexpr fp_flags all_fp_flags = 0x3f;  // The same bits in the SSE and x87 status.
 
@@ -80,28 +80,48 @@ inline void raise_fp_flags(fp_flags flags) noexcept {
   __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | flags);
 }
 
-#elif PARLANE_AARCH64
+#elif PARLANE_X86_64 || PARLANE_AARCH64
 
-inline std::uint64_t read_fpsr() noexcept {
+#if PARLANE_X86_64
+// MSVC has no use for x87, and one SSE register holds both.
+inline constexpr unsigned sse_flags = 0x3f;
+inline unsigned read_fp_control() noexcept { return _mm_getcsr() & ~sse_flags; }
+inline unsigned read_fp_flags() noexcept { return _mm_getcsr() & sse_flags; }
+inline void write_fp_control(unsigned value) noexcept { _mm_setcsr(value | read_fp_flags()); }
+inline void write_fp_flags(unsigned value) noexcept { _mm_setcsr(read_fp_control() | value); }
+#elif PARLANE_DETAIL_MSVC
+// The encodings of FPCR and FPSR.
+inline constexpr int fpcr = 0x5a20;
+inline constexpr int fpsr = 0x5a21;
+inline unsigned read_fp_control() noexcept { return static_cast<unsigned>(_ReadStatusReg(fpcr)); }
+inline unsigned read_fp_flags() noexcept { return static_cast<unsigned>(_ReadStatusReg(fpsr)); }
+inline void write_fp_control(unsigned value) noexcept { _WriteStatusReg(fpcr, value); }
+inline void write_fp_flags(unsigned value) noexcept { _WriteStatusReg(fpsr, value); }
+#else
+inline unsigned read_fp_control() noexcept {
+  std::uint64_t value;
+  asm volatile("mrs %0, fpcr" : "=r"(value));
+  return static_cast<unsigned>(value);
+}
+inline unsigned read_fp_flags() noexcept {
   std::uint64_t value;
   asm volatile("mrs %0, fpsr" : "=r"(value));
-  return value;
+  return static_cast<unsigned>(value);
 }
-
-inline void write_fpsr(std::uint64_t value) noexcept {
+inline void write_fp_control(std::uint64_t value) noexcept {
+  asm volatile("msr fpcr, %0" : : "r"(value));
+}
+inline void write_fp_flags(std::uint64_t value) noexcept {
   asm volatile("msr fpsr, %0" : : "r"(value));
 }
+#endif
 
 struct fp_mode {
   std::uint32_t control;
   /// Adopting the flags is harmless, and keeps them out of raised().
   std::uint32_t flags;
 
-  static fp_mode current() noexcept {
-    std::uint64_t control;
-    asm volatile("mrs %0, fpcr" : "=r"(control));
-    return {static_cast<std::uint32_t>(control), static_cast<std::uint32_t>(read_fpsr())};
-  }
+  static fp_mode current() noexcept { return {read_fp_control(), read_fp_flags()}; }
 };
 
 class fp_guard {
@@ -113,21 +133,19 @@ class fp_guard {
   fp_guard& operator=(const fp_guard&) = delete;
   ~fp_guard() { change(fp_mode::current(), own_); }
 
-  [[nodiscard]] fp_flags raised() const noexcept {
-    return static_cast<fp_flags>(read_fpsr()) & ~inherited_;
-  }
+  [[nodiscard]] fp_flags raised() const noexcept { return read_fp_flags() & ~inherited_; }
 
  private:
   static void change(fp_mode from, fp_mode to) noexcept {
-    if (to.control != from.control) asm volatile("msr fpcr, %0" : : "r"(std::uint64_t{to.control}));
-    if (to.flags != from.flags) write_fpsr(to.flags);
+    if (to.control != from.control) write_fp_control(to.control);
+    if (to.flags != from.flags) write_fp_flags(to.flags);
   }
 
   fp_mode own_;
   fp_flags inherited_;
 };
 
-inline void raise_fp_flags(fp_flags flags) noexcept { write_fpsr(read_fpsr() | flags); }
+inline void raise_fp_flags(fp_flags flags) noexcept { write_fp_flags(read_fp_flags() | flags); }
 
 #else
 

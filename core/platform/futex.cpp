@@ -1,4 +1,5 @@
 #include "core/platform/futex.hpp"
+#include "core/platform/compiler.hpp"
 
 #include <algorithm>
 
@@ -9,7 +10,7 @@
 
 #include <cerrno>
 #include <climits>
-#else
+#elif !PARLANE_WINDOWS
 #include <condition_variable>
 #include <mutex>
 #include <new>
@@ -17,6 +18,7 @@
 #include "core/platform/process.hpp"
 #endif
 
+#if !PARLANE_WINDOWS
 namespace parlane::platform {
 namespace {
 /// Longer timeouts return early, which keeps them within every system's time types.
@@ -59,7 +61,7 @@ void make_buckets() noexcept {
   for (std::size_t i = 0; i < bucket_count; ++i) ::new (bucket_storage + i * sizeof(bucket)) bucket;
 }
 
-__attribute__((constructor(101))) void make_buckets_at_load() noexcept {
+PARLANE_AT_LOAD(make_buckets_at_load) {
   make_buckets();
   on_fork_child(&make_buckets);
 }
@@ -89,3 +91,4 @@ void wake_all(const std::atomic<std::uint32_t>& word) noexcept {
 #endif
 
 }  // namespace parlane::platform
+#endif

@@ -4,9 +4,9 @@
 #include <array>
 #include <cstdlib>
 #include <map>
-#include <mutex>
 
 #include "core/platform/cpus.hpp"
+#include "core/platform/mutex.hpp"
 #include "core/platform/per_process.hpp"
 #include "core/platform/topology.hpp"
 
@@ -36,7 +36,7 @@ class slowness {
 
 /// Reading the machine takes too long to repeat for each thread.
 struct last_order {
-  std::mutex mutex;
+  platform::mutex mutex;
   std::vector<int> usable;
   bool spreads = false;
   std::vector<int> order;
@@ -79,7 +79,7 @@ void pin_this_thread(int position, bool spreads) noexcept {
   try {
     std::vector<int> usable = usable_cpu_numbers();
     if (usable.empty()) return;
-    const std::lock_guard<std::mutex> lock(last->mutex);
+    const std::lock_guard<platform::mutex> lock(last->mutex);
     if (usable != last->usable || spreads != last->spreads) {
       last->order = pinning_order(usable, files_below(""), spreads);
       last->usable = std::move(usable);

@@ -1,22 +1,19 @@
 #include "core/platform/process.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdlib>
-
-#include "core/platform/target.hpp"
+#include "core/platform/compiler.hpp"
 #include "core/platform/thread.hpp"
 
-#if PARLANE_WINDOWS
-#include <windows.h>
-#else
+#if !PARLANE_WINDOWS
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <unwind.h>
-#endif
+
+#include <cerrno>
+#include <cstdlib>
+
 #if defined(__linux__)
 #include <sys/syscall.h>
 #endif
@@ -27,20 +24,14 @@ namespace {
 /// Threads outlive dlclose(), so the object that holds this code must stay mapped, also when it is
 /// a plugin that linked parlane statically.
 void stay_loaded() noexcept {
-#if PARLANE_WINDOWS
-  HMODULE module = nullptr;
-  GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
-                     reinterpret_cast<const char*>(&forks_survived), &module);
-#else
   Dl_info self;
   if (dladdr(&forks_survived, &self) == 0 || self.dli_fname == nullptr) return;
   // This fails for the main program, which needs no help.
   open_loaded(self.dli_fname, RTLD_NODELETE);
-#endif
 }
 
 // At load and not at first use: the host's own OpenMP regions also make a child's runtime unusable.
-__attribute__((constructor(101))) void prepare_process() noexcept {
+PARLANE_AT_LOAD(prepare_process) {
   stay_loaded();
   on_fork_child([] {
     forks_survived.fetch_add(1);
@@ -50,7 +41,6 @@ __attribute__((constructor(101))) void prepare_process() noexcept {
 
 }  // namespace
 
-#if !PARLANE_WINDOWS
 void* open_loaded(const char* path, int flags) noexcept {
   // Looked up by name, because linking to dlopen makes fully static programs warn.
   using open_fn = void* (*)(const char*, int);
@@ -59,12 +49,8 @@ void* open_loaded(const char* path, int flags) noexcept {
   if (handle == nullptr) dlerror();
   return handle;
 }
-#endif
 
-bool is_called_from_library_of([[maybe_unused]] void* code) noexcept {
-#if PARLANE_WINDOWS
-  return true;
-#else
+bool is_called_from_library_of(void* code) noexcept {
   Dl_info library;
   if (dladdr(code, &library) == 0) return true;
   const _Unwind_Trace_Fn look = [](_Unwind_Context* frame, void* base) {
@@ -74,10 +60,11 @@ bool is_called_from_library_of([[maybe_unused]] void* code) noexcept {
     return is_known && own.dli_fbase == base ? _URC_NORMAL_STOP : _URC_NO_REASON;
   };
   return _Unwind_Backtrace(look, library.dli_fbase) != _URC_END_OF_STACK;
-#endif
 }
 
 long process_id() noexcept { return getpid(); }
+
+void set_variable(const char* name, const char* value) noexcept { setenv(name, value, 1); }
 
 std::FILE* open_to_read(const char* path) noexcept {
   // With `c`, no read is a cancellation point.
@@ -85,9 +72,6 @@ std::FILE* open_to_read(const char* path) noexcept {
 }
 
 std::FILE* open_to_write(const char* path) noexcept {
-#if PARLANE_WINDOWS
-  return std::fopen(path, "wb");
-#else
   std::FILE* file = std::fopen(path, PARLANE_LINUX ? "abe" : "ab");
   struct stat about {};
   if (file == nullptr || fstat(fileno(file), &about) != 0 || !S_ISREG(about.st_mode)) return file;
@@ -97,32 +81,16 @@ std::FILE* open_to_write(const char* path) noexcept {
   std::fclose(file);
   errno = error;
   return nullptr;
-#endif
 }
 
 bool close_written(std::FILE* file) noexcept {
   const bool written = std::fflush(file) == 0 && std::ferror(file) == 0;
-#if !PARLANE_WINDOWS
   // A forked child would otherwise keep the lock.
   if (written) flock(fileno(file), LOCK_UN);
-#endif
   return std::fclose(file) == 0 && written;
 }
 
-void on_exit(void (*handler)()) noexcept {
-#if PARLANE_WINDOWS
-  // A DLL's own atexit() waits for its unloading, which comes after the program's destructors.
-  using register_fn = int (*)(void (*)());
-#ifdef _UCRT
-  const FARPROC found = GetProcAddress(GetModuleHandleA("ucrtbase.dll"), "_crt_atexit");
-#else
-  const FARPROC found = GetProcAddress(GetModuleHandleA("msvcrt.dll"), "atexit");
-#endif
-  const auto programs = reinterpret_cast<register_fn>(reinterpret_cast<void (*)()>(found));
-  if (programs != nullptr && programs(handler) == 0) return;
-#endif
-  std::atexit(handler);
-}
+void on_exit(void (*handler)()) noexcept { std::atexit(handler); }
 
 void on_main_thread_end([[maybe_unused]] void (*handler)()) noexcept {
 #if defined(__linux__)
@@ -137,16 +105,10 @@ void on_main_thread_end([[maybe_unused]] void (*handler)()) noexcept {
 #endif
 }
 
-void on_fork_child([[maybe_unused]] void (*handler)()) noexcept {
-#if !PARLANE_WINDOWS
-  pthread_atfork(nullptr, nullptr, handler);
-#endif
-}
+void on_fork_child(void (*handler)()) noexcept { pthread_atfork(nullptr, nullptr, handler); }
 
-void around_fork([[maybe_unused]] void (*before)(), [[maybe_unused]] void (*after)()) noexcept {
-#if !PARLANE_WINDOWS
+void around_fork(void (*before)(), void (*after)()) noexcept {
   pthread_atfork(before, after, after);
-#endif
 }
 
 void exit_if_forked_since(std::uint32_t born) noexcept {
@@ -157,3 +119,4 @@ void exit_if_forked_since(std::uint32_t born) noexcept {
 }
 
 }  // namespace parlane::platform
+#endif

@@ -16,13 +16,14 @@
 #define PARLANE_CPU_MASKS 0
 #endif
 
-#if defined(__x86_64__) && !defined(PARLANE_PORTABLE)
+// Arm64EC claims to be x86-64.
+#if (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC) && !defined(PARLANE_PORTABLE)
 #define PARLANE_X86_64 1
 #else
 #define PARLANE_X86_64 0
 #endif
 
-#if defined(__aarch64__) && !defined(PARLANE_PORTABLE)
+#if (defined(__aarch64__) || defined(_M_ARM64)) && !defined(PARLANE_PORTABLE)
 #define PARLANE_AARCH64 1
 #else
 #define PARLANE_AARCH64 0

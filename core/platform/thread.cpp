@@ -1,19 +1,16 @@
 #include "core/platform/thread.hpp"
 
+#include "core/platform/compiler.hpp"
+#include "core/platform/cpus.hpp"
+
+#if !PARLANE_WINDOWS
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <thread>
 
-#include "core/platform/cpus.hpp"
-
-#if PARLANE_WINDOWS
-#include <windows.h>
-#else
-#include <dlfcn.h>
-#endif
 #if PARLANE_LINUX
 #include <sys/syscall.h>
 #endif
@@ -25,13 +22,11 @@ thread_local thread* own_thread = nullptr;
 
 /// What glibc takes out of each new thread's stack, above all for thread-local data.
 std::size_t stack_overhead = 0;
-std::size_t systems_stack = 0;
 
 // At load, because it takes the loader's lock.
-__attribute__((constructor(101))) void measure_stacks() noexcept {
+PARLANE_AT_LOAD(measure_stacks) {
   pthread_attr_t attributes;
   if (pthread_attr_init(&attributes) != 0) return;
-  pthread_attr_getstacksize(&attributes, &systems_stack);
 #if defined(__GLIBC__)
   using least_fn = std::size_t (*)(const pthread_attr_t*);
   const auto least = reinterpret_cast<least_fn>(dlsym(RTLD_DEFAULT, "__pthread_get_minstack"));
@@ -41,34 +36,31 @@ __attribute__((constructor(101))) void measure_stacks() noexcept {
   pthread_attr_destroy(&attributes);
 }
 
-/// At least what a main thread usually has, so that a body fits wherever it runs.
-std::size_t default_stack_size(const pthread_attr_t& attributes) noexcept {
-  std::size_t systems = 0;
-  pthread_attr_getstacksize(&attributes, &systems);
-  return std::max<std::size_t>(systems, std::size_t{8} << 20);
+/// What a thread gets that asks for nothing. The host can change it.
+std::size_t systems_stack() noexcept {
+  std::size_t size = 0;
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) return size;
+  pthread_attr_getstacksize(&attributes, &size);
+  pthread_attr_destroy(&attributes);
+  return size;
 }
 
 }  // namespace
 
 int thread::start(void (*main)(void*), void* argument, const char* prefix, int index,
                   std::size_t stack_size) noexcept {
-  main_ = main;
-  argument_ = argument;
-  char name[64];
-  std::snprintf(name, sizeof name, "%s%d", prefix, index);
-  std::copy_n(name, sizeof name_ - 1, name_);
-
+  describe(main, argument, prefix, index);
   pthread_attr_t attributes;
   if (const int error = pthread_attr_init(&attributes)) return error;
   // Some systems want whole pages, and some a minimum of 128 KiB.
   constexpr std::size_t step = std::size_t{64} << 10;
   const std::size_t size =
-      (stack_size != 0 ? stack_size : default_stack_size(attributes)) + stack_overhead;
+      (stack_size != 0 ? stack_size : std::max(systems_stack(), usual_stack_size)) + stack_overhead;
   if (pthread_attr_setstacksize(&attributes, (size + step - 1) / step * step) != 0) {
     pthread_attr_setstacksize(&attributes, 2 * step);
   }
 
-#if !PARLANE_WINDOWS
   // Blocked before the thread exists, so that it never takes a signal meant for the host. Faults
   // must stay deliverable, and profilers sample with SIGPROF.
   sigset_t blocked;
@@ -79,14 +71,11 @@ int thread::start(void (*main)(void*), void* argument, const char* prefix, int i
   }
   pthread_sigmask(SIG_BLOCK, &blocked, &own);
   host_signals_ = own_thread != nullptr ? own_thread->host_signals_ : own;
-#endif
   const int users_errno = errno;
   usable_cpus();  // The new thread may not ask the loader what an OpenMP runtime has taken.
   const int error = pthread_create(&handle_, &attributes, &enter, this);
   errno = users_errno;
-#if !PARLANE_WINDOWS
   pthread_sigmask(SIG_SETMASK, &own, nullptr);
-#endif
   pthread_attr_destroy(&attributes);
   return error;
 }
@@ -117,17 +106,24 @@ void thread::join() noexcept {
 #endif
 }
 
+void thread::detach_this() noexcept { pthread_detach(pthread_self()); }
+
+void thread_end::prepare() {
+  if (!has_key_ && pthread_key_create(&key_, handler_) != 0) throw std::bad_alloc();
+  has_key_ = true;
+}
+
+void thread_end::expect(void* argument) const noexcept { pthread_setspecific(key_, argument); }
+
 void restore_signals_after_fork() noexcept {
-#if !PARLANE_WINDOWS
   if (own_thread != nullptr) pthread_sigmask(SIG_SETMASK, &own_thread->host_signals_, nullptr);
-#endif
   own_thread = nullptr;
 }
 
 bool is_cramped(std::size_t stack_size) noexcept {
   // Every program has some, and whoever chooses a tiny stack has allowed for that.
   constexpr std::size_t ordinary = std::size_t{1} << 20;
-  return stack_overhead > std::max((stack_size != 0 ? stack_size : systems_stack) / 4, ordinary);
+  return stack_overhead > std::max((stack_size != 0 ? stack_size : systems_stack()) / 4, ordinary);
 }
 
 bool is_own_thread() noexcept { return own_thread != nullptr; }
@@ -160,14 +156,10 @@ stack_bounds own_stack() noexcept {
 #elif defined(__APPLE__)
   const auto high = reinterpret_cast<std::uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
   return {high - pthread_get_stacksize_np(pthread_self()), high};
-#elif PARLANE_WINDOWS
-  MEMORY_BASIC_INFORMATION pages{};
-  VirtualQuery(&pages, &pages, sizeof pages);
-  return {reinterpret_cast<std::uintptr_t>(pages.AllocationBase),
-          reinterpret_cast<std::uintptr_t>(pages.BaseAddress) + pages.RegionSize};
 #else
   return {0, 1};
 #endif
 }
 
 }  // namespace parlane::platform
+#endif

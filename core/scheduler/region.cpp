@@ -16,6 +16,7 @@ region::region(thread_source& source, int first_helper, int capacity)
     : first_helper(first_helper),
       capacity(capacity),
       threads_are(source.threads_are),
+      follows_runtime(source.follows_runtime()),
       demand(source.demand),
       offering(capacity, bitmap::shape_for(platform::topology::get())),
       idle(capacity, bitmap::shape_for(platform::topology::get())),

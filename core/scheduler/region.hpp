@@ -95,6 +95,7 @@ class region : public links<region> {
   const void* circle = nullptr;
   /// Copies, because helpers may outstay the source.
   const thread_source::kind threads_are;
+  const bool follows_runtime;
   const std::atomic<int>* const demand;
 
   /// The lanes that may have work. One with work is always in it, and one without until a thief

@@ -2,6 +2,7 @@
 
 #include <parlane/settings.hpp>
 
+#include "core/platform/mutex.hpp"
 #include "core/platform/per_process.hpp"
 #include "core/state/settings.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 struct store {
   /// Guards the caches' lists too.
-  std::mutex mutex;
+  platform::mutex mutex;
   list<region_cache> caches;
   list<region> retired;
 
@@ -31,7 +32,7 @@ per_process<store> the_store;
 region_cache& region_cache::attach(thread_source& source) {
   store* all = the_store.get();
   if (all == nullptr) throw std::bad_alloc();
-  const std::lock_guard<std::mutex> lock(all->mutex);
+  const std::lock_guard<platform::mutex> lock(all->mutex);
   if (source.attached.load() == nullptr) {
     auto* fresh = new region_cache;
     all->caches.push(*fresh);
@@ -42,20 +43,22 @@ region_cache& region_cache::attach(thread_source& source) {
 
 region_cache::~region_cache() {
   store& all = *the_store.find();
-  const std::lock_guard<std::mutex> lock(all.mutex);
+  const std::lock_guard<platform::mutex> lock(all.mutex);
   all.caches.remove(*this);
   clear(all.retired);
   all.free_deserted();
 }
 
 region* region_cache::take_older(region* last, const void* circle) noexcept {
-  const std::lock_guard<std::mutex> lock(the_store.find()->mutex);
+  const std::lock_guard<platform::mutex> lock(the_store.find()->mutex);
   if (last != nullptr) older_.push(*last);
-  region* found = nullptr;
-  for (region* each = older_.oldest(); each != nullptr; each = older_.after(*each)) {
-    const bool has_match = found != nullptr && found->circle == circle;
-    if (each->circle == circle || (!has_match && each->is_deserted())) found = each;
-  }
+  const auto newest_that = [&](auto fits) {
+    region* each = older_.newest();
+    while (each != nullptr && !fits(*each)) each = older_.before(*each);
+    return each;
+  };
+  region* found = newest_that([&](const region& each) { return each.circle == circle; });
+  if (found == nullptr) found = newest_that([](const region& each) { return each.is_deserted(); });
   if (found == nullptr) return nullptr;
   older_.remove(*found);
   if (found->circle != circle) found->circle = circle;
@@ -63,7 +66,7 @@ region* region_cache::take_older(region* last, const void* circle) noexcept {
 }
 
 void region_cache::put_older(region& unused) noexcept {
-  const std::lock_guard<std::mutex> lock(the_store.find()->mutex);
+  const std::lock_guard<platform::mutex> lock(the_store.find()->mutex);
   older_.push(unused);
 }
 
@@ -75,7 +78,7 @@ void region_cache::clear(list<region>& into) noexcept {
 void region_cache::clear_all() noexcept {
   store* all = the_store.find();
   if (all == nullptr) return;
-  const std::lock_guard<std::mutex> lock(all->mutex);
+  const std::lock_guard<platform::mutex> lock(all->mutex);
   for (region_cache* each = all->caches.oldest(); each != nullptr;
        each = all->caches.after(*each)) {
     each->clear(all->retired);
@@ -87,7 +90,7 @@ void retire(region& unused) noexcept {
   // Without a store there is no memory, and the region is left as it is.
   store* all = the_store.get();
   if (all == nullptr) return;
-  const std::lock_guard<std::mutex> lock(all->mutex);
+  const std::lock_guard<platform::mutex> lock(all->mutex);
   all->retired.push(unused);
   all->free_deserted();
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/platform/cgroup.hpp"
+#include "core/platform/compiler.hpp"
 #include "core/platform/cpus.hpp"
 #include "core/platform/process.hpp"
 #include "core/state/environment.hpp"
@@ -76,9 +77,7 @@ void forget_every_default() noexcept {
   forget_worker_defaults();
 }
 
-__attribute__((constructor(101))) void forget_in_children() noexcept {
-  platform::on_fork_child(&forget_every_default);
-}
+PARLANE_AT_LOAD(forget_in_children) { platform::on_fork_child(&forget_every_default); }
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "core/platform/compiler.hpp"
 #include "core/platform/process.hpp"
 #include "core/state/unhandled.hpp"
 #include "core/sync/latch.hpp"
@@ -37,12 +38,8 @@ spin_lock hooks_lock;
 using held_lock = std::unique_lock<spin_lock>;
 
 /// A child inherits the hooks, so no fork may find the list half changed.
-__attribute__((constructor(101))) void follow_forks() noexcept {
+PARLANE_AT_LOAD(follow_forks) {
   platform::around_fork([] { hooks_lock.lock(); }, [] { hooks_lock.unlock(); });
-}
-
-entry_hook* before(const entry_hook& hook) noexcept {
-  return &hook == hooks.oldest() ? nullptr : hook.older;
 }
 
 void call(entry_hook& hook, bool leaves, held_lock& lock) noexcept {
@@ -63,7 +60,7 @@ void call(entry_hook& hook, bool leaves, held_lock& lock) noexcept {
 /// The number is passed in, since emulated thread-local variables may be gone by now.
 void run_leave_hooks(void* entered) noexcept {
   held_lock lock(hooks_lock);
-  for (entry_hook* each = hooks.newest(); each != nullptr; each = before(*each)) {
+  for (entry_hook* each = hooks.newest(); each != nullptr; each = hooks.before(*each)) {
     if (each->number <= reinterpret_cast<std::uintptr_t>(entered)) call(*each, true, lock);
   }
 }
@@ -78,7 +75,7 @@ void run_entry_hooks(thread_state& self) noexcept {
   held_lock lock(hooks_lock);
   entry_hook* next = nullptr;
   for (entry_hook* each = hooks.newest(); each != nullptr && each->number > self.entered;
-       each = before(*each)) {
+       each = hooks.before(*each)) {
     next = each;
   }
   const bool has_any = next != nullptr;

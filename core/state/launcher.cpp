@@ -4,8 +4,8 @@
 #include <charconv>
 #include <climits>
 #include <new>
-#include <thread>
 
+#include "core/platform/cpus.hpp"
 #include "core/state/environment.hpp"
 
 namespace parlane::core {
@@ -102,7 +102,7 @@ int unbound_cpus(const platform::file_reader& read) {
   if (const auto cpus = platform::parse_cpu_list(read("/sys/devices/system/cpu/online"))) {
     return static_cast<int>(cpus->size());
   }
-  return static_cast<int>(std::thread::hardware_concurrency());
+  return platform::online_cpus();
 }
 
 }  // namespace

@@ -78,22 +78,28 @@ std::optional<wait_policy> parse_wait_policy(std::string_view text) noexcept {
   return std::nullopt;
 }
 
-std::optional<std::size_t> parse_stack_size(std::string_view text) noexcept {
+std::optional<std::uint64_t> parse_bytes(std::string_view text, int bare_shift) noexcept {
   text = bare_value(text);
   const std::optional<std::uint64_t> number = take_number(text);
   if (!number) return std::nullopt;
 
   text = trim(text);
+  const bool is_bare = text.empty();
   const std::size_t power = text.empty() ? 0 : std::string_view("kmg").find(lower(text[0])) + 1;
   if (power != 0) text.remove_prefix(1);
   if (!text.empty() && !is_word(text, "b") && !(power != 0 && is_word(text, "ib"))) {
     return std::nullopt;
   }
 
-  if (*number > (max_stack_size >> (10 * power))) return std::nullopt;
-  const auto bytes = static_cast<std::size_t>(*number << (10 * power));
-  if (bytes < min_stack_size) return std::nullopt;
-  return bytes;
+  const int shift = is_bare ? bare_shift : 10 * static_cast<int>(power);
+  if (*number > UINT64_MAX >> shift) return std::nullopt;
+  return *number << shift;
+}
+
+std::optional<std::size_t> parse_stack_size(std::string_view text) noexcept {
+  const std::optional<std::uint64_t> bytes = parse_bytes(text, 0);
+  if (!bytes || *bytes < min_stack_size || *bytes > max_stack_size) return std::nullopt;
+  return static_cast<std::size_t>(*bytes);
 }
 
 }  // namespace parlane::core

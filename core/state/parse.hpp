@@ -29,7 +29,10 @@ std::optional<wait_policy> parse_wait_policy(std::string_view text) noexcept;
 
 std::optional<placement> parse_placement(std::string_view text) noexcept;
 
-/// Bytes, or a number with K, M or G and an optional B or iB, within the limits above.
+/// A number with B, or with K, M or G and an optional B or iB. A bare one is shifted to the left.
+std::optional<std::uint64_t> parse_bytes(std::string_view text, int bare_shift) noexcept;
+
+/// Such a size, within the limits above. A bare number counts bytes.
 std::optional<std::size_t> parse_stack_size(std::string_view text) noexcept;
 
 }  // namespace parlane::core

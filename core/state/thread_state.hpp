@@ -6,6 +6,7 @@
 #include <parlane/executor.hpp>
 #include <parlane/settings.hpp>
 
+#include "core/platform/compiler.hpp"
 #include "core/platform/thread.hpp"
 #include "core/state/history.hpp"
 #include "core/sync/list.hpp"
@@ -123,13 +124,7 @@ struct thread_state {
 
 inline thread_local thread_state this_thread_state;
 
-inline thread_state& this_thread() noexcept {
-  thread_state* state = &this_thread_state;
-  // Hides where the address came from. Otherwise compilers look it up again at each use, and in a
-  // shared library every look-up is a call.
-  asm("" : "+r"(state));
-  return *state;
-}
+inline thread_state& this_thread() noexcept { return *platform::looked_up(&this_thread_state); }
 
 /// Tells threads apart, in the order in which they first asked.
 inline unsigned number_of(thread_state& self) noexcept {
@@ -172,7 +167,8 @@ class body_scope {
   static bool has_later(const list<dependent>& all, std::uint64_t earlier) noexcept {
     return !all.empty() && all.newest()->serial > earlier;
   }
-  [[gnu::noinline]] static void cut_loose(list<dependent>& all, std::uint64_t earlier) noexcept {
+  PARLANE_DETAIL_NOINLINE static void cut_loose(list<dependent>& all,
+                                                std::uint64_t earlier) noexcept {
     while (has_later(all, earlier)) {
       dependent& left = *all.newest();
       all.remove(left);

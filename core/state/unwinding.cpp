@@ -2,9 +2,7 @@
 
 #include <utility>
 
-#if defined(__GLIBC__) && defined(__GLIBCXX__)
-#include <cxxabi.h>
-#endif
+#include "core/platform/exceptions.hpp"
 
 namespace parlane::core {
 namespace {
@@ -16,26 +14,11 @@ class thread_was_ended : public std::exception {
   }
 };
 
-/// As the Itanium ABI lays it out.
-struct exceptions_in_flight {
-  void* handled;
-  unsigned uncaught;
-};
-
-/// Null where threads are not unwound in this way.
-exceptions_in_flight* in_flight() noexcept {
-#if defined(__GLIBC__) && defined(__GLIBCXX__)
-  return reinterpret_cast<exceptions_in_flight*>(abi::__cxa_get_globals());
-#else
-  return nullptr;
-#endif
-}
-
 }  // namespace
 
 std::exception_ptr caught() noexcept {
   if (std::exception_ptr error = std::current_exception()) return error;
-  if (exceptions_in_flight* const own = in_flight()) {
+  if (auto* const own = platform::own_exceptions()) {
     this_thread().suspended_unwinding = std::exchange(own->handled, nullptr);
     ++this_thread().suspensions;
   }
@@ -54,7 +37,7 @@ bool tells_of_own_end(const std::exception_ptr& error) noexcept {
 }
 
 void unwinding_watch::resume_suspended(thread_state& self) {
-  exceptions_in_flight* const own = in_flight();
+  auto* const own = platform::own_exceptions();
   if (own == nullptr || self.suspended_unwinding == nullptr) return;
   own->handled = std::exchange(self.suspended_unwinding, nullptr);
   --own->uncaught;  // The rethrow counts it, and no handler would take that back.

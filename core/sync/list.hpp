@@ -17,11 +17,14 @@ template <class T>
 class list {
  public:
   [[nodiscard]] bool empty() const noexcept { return oldest_ == nullptr; }
-  /// These three are null if there is none.
+  /// These four are null if there is none.
   [[nodiscard]] T* oldest() const noexcept { return oldest_; }
   [[nodiscard]] T* newest() const noexcept { return newest_; }
   [[nodiscard]] T* after(T& item) const noexcept {
     return &item == newest_ ? nullptr : links_of(item).newer;
+  }
+  [[nodiscard]] T* before(T& item) const noexcept {
+    return &item == oldest_ ? nullptr : links_of(item).older;
   }
 
   void push(T& item) noexcept { append(item, item); }
@@ -32,7 +35,7 @@ class list {
   }
 
   void remove(T& item) noexcept {
-    T* const older = &item == oldest_ ? nullptr : links_of(item).older;
+    T* const older = before(item);
     T* const newer = after(item);
     if (older == nullptr) oldest_ = newer;
     if (newer == nullptr) newest_ = older;

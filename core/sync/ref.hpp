@@ -3,10 +3,10 @@
 
 #include <atomic>
 #include <cstddef>
-#include <mutex>
 #include <parlane/executor.hpp>
 #include <utility>
 
+#include "core/platform/mutex.hpp"
 #include "core/platform/per_process.hpp"
 
 namespace parlane::core {
@@ -81,24 +81,24 @@ class global_ref {
  public:
   [[nodiscard]] ref<T> get() noexcept {
     if (object_.load() == nullptr) return {};
-    std::mutex* mutex = mutex_.get();
+    platform::mutex* mutex = mutex_.get();
     if (mutex == nullptr) return {};
-    const std::lock_guard<std::mutex> lock(*mutex);
+    const std::lock_guard<platform::mutex> lock(*mutex);
     return ref<T>::share(object_.load());
   }
 
   /// Throws std::bad_alloc.
   void set(ref<T> object) {
-    std::mutex* mutex = mutex_.get();
+    platform::mutex* mutex = mutex_.get();
     if (mutex == nullptr) throw std::bad_alloc();
     // The old object goes with the parameter, after the lock.
-    const std::lock_guard<std::mutex> lock(*mutex);
+    const std::lock_guard<platform::mutex> lock(*mutex);
     object = ref<T>::adopt(object_.exchange(object.leak()));
   }
 
  private:
   std::atomic<T*> object_{nullptr};
-  per_process<std::mutex> mutex_;
+  per_process<platform::mutex> mutex_;
 };
 
 }  // namespace parlane::core

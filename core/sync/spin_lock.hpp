@@ -22,7 +22,7 @@ class spin_lock {
   void unlock() noexcept { held_.store(false, std::memory_order_release); }
 
  private:
-  [[gnu::noinline]] void wait_until_free() const noexcept {
+  PARLANE_DETAIL_NOINLINE void wait_until_free() const noexcept {
     for (spinner timer; held_.load(std::memory_order_relaxed);) {
       // Yielding does not help a holder of lower priority.
       if (!timer.spin(tuning::automatic_spin)) platform::nap(tuning::yield_interval);

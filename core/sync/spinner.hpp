@@ -42,7 +42,7 @@ class spinner {
  private:
   /// Sooner than usual if the last offer went to a thread that soon gave the CPU back. That is what
   /// one does that takes turns with this one, and it cannot go on while this one spins.
-  [[gnu::noinline]] void offer_cpu() noexcept {
+  PARLANE_DETAIL_NOINLINE void offer_cpu() noexcept {
     static thread_local bool takes_turns = false;
     next_yield_ = tuning::yield_interval;
     if (elapsed_ < tuning::yield_interval && !takes_turns) return;

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "backends/backend.hpp"
+#include "core/platform/mutex.hpp"
 
 namespace parlane::core {
 namespace {
@@ -52,7 +53,7 @@ dispatcher& dispatcher::prepare() {
 }
 
 void dispatcher::follow_count(int at_least) {
-  const std::lock_guard<std::mutex> lock(resizing_);
+  const std::lock_guard<platform::mutex> lock(resizing_);
   // A single pool follows the largest count ever asked for, as the loop threads do.
   if (PARLANE_SINGLE_POOL) at_least = std::max(at_least, own_region.helpers());
   own_region.set_helpers(std::max(interop_count(), at_least));

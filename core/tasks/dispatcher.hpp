@@ -1,8 +1,7 @@
 // Which threads a task goes to, and how a thread blocks until tasks have run.
 #pragma once
 
-#include <mutex>
-
+#include "core/platform/mutex.hpp"
 #include "core/state/settings.hpp"
 #include "core/tasks/census.hpp"
 #include "core/tasks/exit.hpp"
@@ -72,7 +71,7 @@ class dispatcher final : thread_source {
   static per_process<dispatcher> instance_;
   pool& pool_;
   std::atomic<bool> is_sized_{false};
-  std::mutex resizing_;
+  platform::mutex resizing_;
 
  public:
   task_region own_region;

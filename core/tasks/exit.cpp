@@ -1,7 +1,6 @@
 #include "core/tasks/exit.hpp"
 
-#include <mutex>
-
+#include "core/platform/mutex.hpp"
 #include "core/state/settings.hpp"
 #include "core/threads/pool.hpp"
 
@@ -9,7 +8,7 @@ namespace parlane::core {
 namespace {
 
 struct held_tasks {
-  std::mutex mutex;
+  platform::mutex mutex;
   list<work_item> items;
 };
 
@@ -46,7 +45,7 @@ bool is_left_over(const task& item) noexcept {
 bool hold_back(task& item) noexcept {
   held_tasks* all = is_left_over(item) ? held.get() : nullptr;
   if (all == nullptr) return false;
-  const std::lock_guard<std::mutex> lock(all->mutex);
+  const std::lock_guard<platform::mutex> lock(all->mutex);
   if (resumed.load()) return false;
   all->items.push(item);
   return true;
@@ -57,7 +56,7 @@ void resume_held() noexcept {
   resumed.store(true);
   held_tasks* all = held.find();
   if (all == nullptr) return;
-  std::unique_lock<std::mutex> lock(all->mutex);
+  std::unique_lock<platform::mutex> lock(all->mutex);
   list<work_item> items = std::exchange(all->items, {});
   lock.unlock();
   while (work_item* item = items.pop()) interop_pool()->push(*item, {interop_count(), -1});

@@ -2,13 +2,14 @@
 
 #include <new>
 
+#include "core/platform/mutex.hpp"
 #include "core/platform/per_process.hpp"
 #include "core/sync/steps.hpp"
 
 namespace parlane::core {
 namespace {
 
-per_process<std::mutex> instance;
+per_process<platform::mutex> instance;
 
 /// In a forked child, forgets the parent's entries. They may be half changed, so they are not
 /// freed.
@@ -36,8 +37,8 @@ marker::marker(stream_state& in, event_state* wait_for) noexcept
       stream(ref<stream_state>::share(&in)),
       awaited(ref<event_state>::share(wait_for)) {}
 
-std::mutex& graph_lock::prepare() {
-  std::mutex* mutex = instance.get();
+platform::mutex& graph_lock::prepare() {
+  platform::mutex* mutex = instance.get();
   if (mutex == nullptr) throw std::bad_alloc();
   return *mutex;
 }

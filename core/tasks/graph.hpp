@@ -3,9 +3,9 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <parlane/stream.hpp>
 
+#include "core/platform/mutex.hpp"
 #include "core/tasks/dispatcher.hpp"
 #include "core/tasks/failure.hpp"
 
@@ -89,7 +89,7 @@ namespace core {
 class graph_lock {
  public:
   /// Makes the lock, if this process has none yet. Throws std::bad_alloc.
-  static std::mutex& prepare();
+  static platform::mutex& prepare();
 
   /// Makes `first_used` fit for use in a forked child. Throws as prepare().
   explicit graph_lock(stream_state& first_used);
@@ -111,7 +111,7 @@ class graph_lock {
   bool pass(marker& first) noexcept;
   void reach(event_state& point) noexcept;
 
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<platform::mutex> lock_;
   /// Streams whose markers are still to be passed, linked by `next_waiting`.
   stream_state* unblocked_ = nullptr;
   list<work_item> ready_;

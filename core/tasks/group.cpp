@@ -1,5 +1,6 @@
 #include "core/tasks/group.hpp"
 
+#include "core/platform/compiler.hpp"
 #include "core/platform/thread.hpp"
 #include "core/scheduler/waiter.hpp"
 #include "core/state/entry_hooks.hpp"
@@ -14,10 +15,10 @@ std::uintptr_t address_of(const void* object) noexcept {
 }
 
 /// Whether `object` is in a frame that the thread's innermost task has called, and so ends first.
-[[gnu::noinline]] bool is_local_to(thread_state& self, const void* object) noexcept {
+PARLANE_DETAIL_NOINLINE bool is_local_to(thread_state& self, const void* object) noexcept {
   const task_frame* const running = self.task;
   if (self.stack.high == 0) self.stack = platform::own_stack();
-  const std::uintptr_t top = address_of(__builtin_frame_address(0));
+  const std::uintptr_t top = address_of(PARLANE_FRAME_ADDRESS());
   // On a fiber's stack, addresses say nothing.
   return !running->item.is_inherited() && self.stack.low <= top && top < address_of(object) &&
          address_of(object) < address_of(running) && address_of(running) < self.stack.high;
@@ -206,7 +207,7 @@ bool group::encloses_caller() const noexcept {
 }
 
 /// Runs a task of a group within this one, or waits for news. Returns false if none can come.
-[[gnu::noinline]] bool group::wait_for_others(task_lane& from) noexcept {
+PARLANE_DETAIL_NOINLINE bool group::wait_for_others(task_lane& from) noexcept {
   thread_state& self = this_thread();
   thief helping(self, static_cast<task_region&>(from.home).lane_for(self), this);
   const auto has_news = [&] { return unfinished_.load() == 0 || has_queued_.load(); };

@@ -52,7 +52,7 @@ void compute_outcome(task& item, thread_state& self) noexcept {
   });
 }
 
-[[gnu::noinline]] void compute_observed(task& item, thread_state& self) noexcept {
+PARLANE_DETAIL_NOINLINE void compute_observed(task& item, thread_state& self) noexcept {
   const observed_activity observed(activity_kind::task, item.name, 0, 0);
   compute_outcome(item, self);
 }

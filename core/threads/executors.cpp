@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/platform/mutex.hpp"
 #include "core/state/settings.hpp"
 
 namespace parlane::core {
@@ -13,7 +14,7 @@ struct factory : callback<detail::factory_fn> {
   using callback::callback;
 
   struct product {
-    std::mutex making;
+    platform::mutex making;
     std::atomic<bool> made{false};
     /// Written before `made`.
     ref<executor_state> pool;
@@ -74,7 +75,7 @@ ref<executor_state> supplied_interop_pool(const executor_choice* choice, bool ma
   factory::product* product = make ? maker->products.get() : maker->products.find();
   if (product == nullptr && make) throw std::bad_alloc();
   if (make && !product->made.load()) {
-    const std::lock_guard<std::mutex> lock(product->making);
+    const std::lock_guard<platform::mutex> lock(product->making);
     if (!product->made.load()) {
       product->pool = call_factory(*maker.get());
       product->made.store(true);

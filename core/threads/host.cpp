@@ -2,10 +2,10 @@
 #include "core/state/unwinding.hpp"
 
 #include <climits>
-#include <mutex>
 #include <parlane/options.hpp>
 #include <vector>
 
+#include "core/platform/mutex.hpp"
 #include "core/state/settings.hpp"
 #include "core/threads/pool.hpp"
 
@@ -21,21 +21,21 @@ struct backlog final : work_item, counted {
   }
 
   work_item* pop() noexcept {
-    const std::lock_guard<std::mutex> lock(mutex);
+    const std::lock_guard<platform::mutex> lock(mutex);
     return held.pop();
   }
 
   /// For a task that the host has started, refused or sent back. If no other will come for those
   /// that are held, they go to parlane's own pool and do not wait for this one to end.
   void settle(work_item* sent_back) noexcept {
-    std::unique_lock<std::mutex> lock(mutex);
+    std::unique_lock<platform::mutex> lock(mutex);
     if (sent_back != nullptr) held.push(*sent_back);
     list<work_item> stranded = --pending == 0 ? std::exchange(held, {}) : list<work_item>();
     lock.unlock();
     while (work_item* item = stranded.pop()) interop_pool()->push(*item, {interop_count(), -1});
   }
 
-  std::mutex mutex;
+  platform::mutex mutex;
   long pending = 0;
   list<work_item> held;
 };
@@ -59,7 +59,7 @@ class receipts {
  public:
   /// 0 if there is no room.
   std::uintptr_t issue(work_item& item, const executor_state& host) noexcept {
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const std::lock_guard<platform::mutex> lock(mutex_);
     if (first_free_ == entries_.size() && !grow()) return 0;
     entry& used = entries_[first_free_];
     first_free_ = used.next_free;
@@ -69,14 +69,14 @@ class receipts {
 
   /// Null if it was taken before.
   work_item* take(std::uintptr_t number) noexcept {
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const std::lock_guard<platform::mutex> lock(mutex_);
     const bool is_known =
         number % most < entries_.size() && entries_[number % most].number == number;
     return is_known ? vacate(entries_[number % most]) : nullptr;
   }
 
   void cancel_all(const executor_state& host) noexcept {
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const std::lock_guard<platform::mutex> lock(mutex_);
     for (entry& each : entries_) {
       if (each.host == &host) vacate(each)->cancel();
     }
@@ -111,7 +111,7 @@ class receipts {
     return used.item;
   }
 
-  std::mutex mutex_;
+  platform::mutex mutex_;
   std::vector<entry> entries_;
   std::size_t first_free_ = 0;
 };
@@ -169,7 +169,7 @@ bool executor_state::send_task(core::work_item& item) noexcept {
   // The item's share, which run_task() takes over.
   item.newer = core::ref<core::backlog>(waiting).leak();
   {
-    const std::lock_guard<std::mutex> lock(waiting->mutex);
+    const std::lock_guard<platform::mutex> lock(waiting->mutex);
     ++waiting->pending;
   }
   const core::scoped_value<bool> inside(core::submitting_task, true);

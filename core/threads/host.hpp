@@ -24,6 +24,8 @@ struct detail::executor_state final : core::callback<submit_fn>, core::thread_so
   /// first.
   bool send(core::work_item& item, request wanted) noexcept override;
 
+  [[nodiscard]] bool follows_runtime() const noexcept override { return false; }
+
   /// For an item that must run, and never inside the call. Returns whether the host took it.
   bool send_task(core::work_item& item) noexcept;
 

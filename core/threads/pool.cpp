@@ -9,6 +9,7 @@
 #include <string>
 #include <system_error>
 
+#include "core/platform/mutex.hpp"
 #include "core/platform/per_process.hpp"
 #include "core/platform/pinning.hpp"
 #include "core/platform/thread.hpp"
@@ -131,7 +132,7 @@ bool pool::try_send(work_item& item, request wanted) noexcept {
   if (is_addressed && send_to(wanted.number - 1, item)) return true;
   if (deliver(item, wanted.place, bitmap::search::quick, wake::mailbox)) return true;
   if (alive_.load() < limit_.load()) {
-    const std::lock_guard<std::mutex> lock(starting_);
+    const std::lock_guard<platform::mutex> lock(starting_);
     if (alive_.load() < limit_.load()) return start(&item);
   }
   enqueue(item);
@@ -142,7 +143,7 @@ bool pool::try_send(work_item& item, request wanted) noexcept {
 bool pool::send_to(int index, work_item& item) noexcept {
   if (index >= first_surplus()) return false;
   if (!is_alive(index)) {
-    const std::lock_guard<std::mutex> lock(starting_);
+    const std::lock_guard<platform::mutex> lock(starting_);
     if (!is_alive(index)) return start(&item, index);
   }
   const worker& target = *workers_[index].load();
@@ -221,7 +222,7 @@ work_item* pool::dequeue() noexcept {
 
 bool pool::ensure_worker() noexcept {
   if (alive_.load() != 0) return true;
-  const std::lock_guard<std::mutex> lock(starting_);
+  const std::lock_guard<platform::mutex> lock(starting_);
   for (int none = 0; !limit_.compare_exchange_weak(none, 1) && none == 0;) {
   }
   if (alive_.load() != 0) return true;
@@ -235,7 +236,7 @@ bool pool::ensure_worker() noexcept {
 /// Starts a worker for each queued item, as far as the limit allows. Returns false if one cannot.
 bool pool::grow_for_queue() noexcept {
   if (alive_.load() >= limit_.load() && !stalled_.load()) return true;
-  const std::lock_guard<std::mutex> lock(starting_);
+  const std::lock_guard<platform::mutex> lock(starting_);
   bool has_started = true;
   for (int missing = queued_.load(); has_started && missing > 0; --missing) {
     has_started = alive_.load() >= limit_.load() || start(&nudge);
@@ -301,8 +302,10 @@ void pool::serve(worker& self, work_item* item) noexcept {
     follow_placement(self);
     self.index < first_surplus() ? item->run() : stand_aside(self, *item);
     platform::exit_if_forked_since(born_);
-    if (self.asked_to_end.load() && self.asked_to_end.exchange(false)) return;
-    item = dequeue();
+    // It empties the queue before it ends, or another would be started for that, and stay.
+    const bool is_ending = self.asked_to_end.load();
+    item = is_ending && self.index >= first_surplus() ? nullptr : dequeue();
+    if (item == nullptr && is_ending && self.asked_to_end.exchange(false)) return;
     if (item == nullptr) item = wait_for_item(self);
   }
 }
@@ -349,7 +352,7 @@ void pool::release_idle_workers() noexcept {
 }
 
 void pool::release_idle() noexcept {
-  const std::lock_guard<std::mutex> lock(releasing_);
+  const std::lock_guard<platform::mutex> lock(releasing_);
   demand_.fetch_add(1);
   for (int index = 0; index < max_count && workers_[index].load() != nullptr; ++index) {
     join_if_idle(*workers_[index].load());
@@ -360,7 +363,7 @@ void pool::release_idle() noexcept {
 void pool::join_if_idle(worker& target) noexcept {
   {
     // Waits for a start that is under way, which may yet fail.
-    const std::lock_guard<std::mutex> lock(starting_);
+    const std::lock_guard<platform::mutex> lock(starting_);
     if (!target.alive.load()) return;
   }
   target.asked_to_end.store(true);
@@ -378,7 +381,7 @@ void pool::join_if_idle(worker& target) noexcept {
 
   target.thread.join();
   {
-    const std::lock_guard<std::mutex> lock(starting_);
+    const std::lock_guard<platform::mutex> lock(starting_);
     target.alive.store(false);
     alive_.fetch_sub(1);
     count_workers(-1);

@@ -3,9 +3,9 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <parlane/executor.hpp>
 
+#include "core/platform/mutex.hpp"
 #include "core/state/parse.hpp"
 #include "core/sync/bitmap.hpp"
 #include "core/sync/spin_lock.hpp"
@@ -89,8 +89,8 @@ class pool final : public thread_source {
   std::atomic<int> queued_{0};
 
   /// Held to start a worker, and to forget one.
-  alignas(platform::cache_line) std::mutex starting_;
-  std::mutex releasing_;
+  alignas(platform::cache_line) platform::mutex starting_;
+  platform::mutex releasing_;
   std::atomic<int> limit_{0};
   std::atomic<int> alive_{0};
   /// Items are queued because a worker could not start.

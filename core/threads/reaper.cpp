@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/platform/compiler.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
 #include "core/sync/tuning.hpp"
@@ -22,7 +23,7 @@ bool claim_reaping() noexcept {
 /// It cannot tell when the host's last thread has gone, since other runtimes have threads too. So
 /// it pauses ever longer, and a process that goes on seldom has to start its workers again.
 void reap(void* /*unused*/) noexcept {
-  platform::detach_this_thread();
+  platform::thread::detach_this();
   static platform::nanos pause = platform::millisecond;
   do {
     while (workers.load() != 0) {
@@ -42,7 +43,7 @@ bool reap_if_needed() noexcept {
   return false;
 }
 
-__attribute__((constructor(101))) void watch_main_thread() noexcept {
+PARLANE_AT_LOAD(watch_main_thread) {
   platform::on_main_thread_end([] {
     main_ended.store(true);
     if (!reap_if_needed()) pool::release_idle_workers();

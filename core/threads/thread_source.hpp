@@ -53,6 +53,9 @@ class thread_source {
     member(argument, 0, 1);
   }
 
+  /// Whether the limits that the host has set on the backend's runtime hold for its threads.
+  [[nodiscard]] virtual bool follows_runtime() const noexcept { return true; }
+
   const kind threads_are;
   /// Null, or a counter that outlives every thread, and is not 0 while the source needs idle ones.
   const std::atomic<int>* const demand;

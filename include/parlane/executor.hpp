@@ -193,9 +193,9 @@ class [[nodiscard]] hook_registration {
 };
 
 /// Has each thread call `enter()` once, before it next helps with a loop, scope, team or task that
-/// another began, and `leave()` when it ends, after its thread_local destructors. That includes the
-/// threads of OpenMP, oneTBB and executors, and many may call at once. Exceptions go to the
-/// unhandled-exception handler. Throws std::bad_alloc.
+/// another began, and `leave()` when it ends, after its thread_local destructors except on Windows.
+/// That includes the threads of OpenMP, oneTBB and executors, and many may call at once.
+/// Exceptions go to the unhandled-exception handler. Throws std::bad_alloc.
 template <class Enter, class Leave>
 hook_registration on_thread_entry(Enter enter, Leave leave) {
   static_assert(std::is_invocable_v<Enter&> && std::is_invocable_v<Leave&>,

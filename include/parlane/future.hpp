@@ -65,7 +65,7 @@ class future {
                                      std::is_invocable<callable, R>>::value,
                   "parlane: then() needs a callable that takes the future's value");
     using result = typename detail::task_result<callable, R>::type;
-    auto* source = __builtin_addressof(next);
+    auto* source = detail::pointer_to(next);
     future<result> continued(
         detail::continue_task(task_, detail::task_model<F, R, result>::ops, &source));
     task_ = nullptr;

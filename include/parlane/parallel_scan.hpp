@@ -28,7 +28,7 @@ template <class In, class Out, class T, class Op = detail::add>
 Out parallel_exclusive_scan(In first, In last, Out out, const options& opts, T initial,
                             Op&& op = {}) {
   auto carry = static_cast<detail::item_of<Out>>(std::move(initial));
-  return detail::scan_range<true>(first, last, out, opts, __builtin_addressof(carry), op);
+  return detail::scan_range<true>(first, last, out, opts, detail::pointer_to(carry), op);
 }
 
 /// The same, with the default options.

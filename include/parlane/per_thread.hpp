@@ -151,7 +151,7 @@ class per_thread {
     return value_of(kept);
   }
 
-  __attribute__((noinline)) T& add_default() {
+  PARLANE_DETAIL_NOINLINE T& add_default() {
     if (copy_exemplar_ != nullptr) return add(copy_exemplar_(*this));
     if constexpr (std::is_default_constructible_v<T>) {
       const auto make = [] { return T(); };

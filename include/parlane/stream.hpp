@@ -56,7 +56,7 @@ class stream {
   void launch(const char* name, F&& f) {
     static_assert(std::is_invocable_v<std::decay_t<F>>,
                   "parlane: launch() needs a callable that takes no arguments");
-    auto* source = __builtin_addressof(f);
+    auto* source = detail::pointer_to(f);
     detail::launch_in_stream(state_, detail::task_model<F, void, void>::ops, &source, name);
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <parlane/detail/task.hpp>
 #include <type_traits>
 #include <utility>
@@ -12,7 +13,8 @@ namespace detail {
 /// Core keeps a group's state here, so making a group allocates nothing. Other threads write
 /// to it, so it shares no cache line with the variables beside it.
 struct group_storage {
-  alignas(64) unsigned char bytes[128];
+  // Microsoft's exception_ptr is two pointers.
+  alignas(64) unsigned char bytes[sizeof(std::exception_ptr) > sizeof(void*) ? 192 : 128];
 };
 
 PARLANE_API PARLANE_DETAIL_HOT_CALL void open_group(group_storage& storage) noexcept;
@@ -47,7 +49,7 @@ class task_group {
   void run(const char* name, F&& f) {
     static_assert(std::is_invocable_v<std::decay_t<F>>,
                   "parlane: run() needs a callable that takes no arguments");
-    auto* source = __builtin_addressof(f);
+    auto* source = detail::pointer_to(f);
     detail::run_in_group(storage_, detail::task_model<F, void, void>::ops, &source, name);
   }
 

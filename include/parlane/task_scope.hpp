@@ -49,7 +49,7 @@ class task_scope {
   void run(const char* name, F&& f) {
     static_assert(std::is_invocable_v<std::decay_t<F>>,
                   "parlane: run() needs a callable that takes no arguments");
-    auto* source = __builtin_addressof(f);
+    auto* source = detail::pointer_to(f);
     detail::run_in_scope(state_, detail::task_model<F, void, void>::ops, &source, name);
   }
 

@@ -18,7 +18,7 @@ auto launch(const char* name, F&& f) {
   static_assert(std::is_invocable_v<std::decay_t<F>>,
                 "parlane: launch() needs a callable that takes no arguments");
   using result = typename detail::task_result<std::decay_t<F>, void>::type;
-  auto* source = __builtin_addressof(f);
+  auto* source = detail::pointer_to(f);
   return detail::future_access::adopt<result>(
       detail::launch_task(detail::task_model<F, void, result>::ops, &source, name));
 }
@@ -35,7 +35,7 @@ template <class F>
 void post(const char* name, F&& f) {
   static_assert(std::is_invocable_v<std::decay_t<F>>,
                 "parlane: post() needs a callable that takes no arguments");
-  auto* source = __builtin_addressof(f);
+  auto* source = detail::pointer_to(f);
   detail::post_task(detail::task_model<F, void, void>::ops, &source, name);
 }
 

@@ -1,22 +1,11 @@
 """Runs tools/check_layers.py on small trees."""
 
-import subprocess
-import sys
-import tempfile
 import unittest
-from pathlib import Path
+from functools import partial
 
-TOOL = Path(__file__).resolve().parents[2] / "tools" / "check_layers.py"
+from trees import run_on
 
-
-def check(files: dict[str, str]) -> tuple[int, str]:
-    with tempfile.TemporaryDirectory() as root:
-        Path(root, "core").mkdir()
-        for name, text in files.items():
-            Path(root, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(root, name).write_text(text)
-        done = subprocess.run([sys.executable, str(TOOL), root], capture_output=True, text=True)
-    return done.returncode, done.stdout
+check = partial(run_on, "check_layers.py")
 
 
 class Layers(unittest.TestCase):

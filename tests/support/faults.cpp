@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 namespace parlane_test {
 namespace {
@@ -118,9 +119,13 @@ void operator delete[](void* p, const nothrow_t&) noexcept { deallocate(p); }
 void operator delete(void* p, align_val_t, const nothrow_t&) noexcept { deallocate(p); }
 void operator delete[](void* p, align_val_t, const nothrow_t&) noexcept { deallocate(p); }
 
+// It is in glibc, and not in musl.
+constexpr bool is_noexcept =
+    noexcept(pthread_create(std::declval<pthread_t*>(), {}, std::declval<void* (*)(void*)>(), {}));
+
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
-                              void* (*run)(void*), void* argument) noexcept {
+                              void* (*run)(void*), void* argument) noexcept(is_noexcept) {
   using parlane_test::relaxed;
   if (parlane_test::threads_left.fetch_sub(1, relaxed) <= 0) return EAGAIN;
   // A sanitizer has to see every thread. Clang links its version into the program, where

@@ -48,7 +48,8 @@ long own_sleeps() {
 }  // namespace parlane_test
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
-extern "C" int sched_getaffinity(pid_t thread, size_t size, cpu_set_t* set) noexcept {
+extern "C" int sched_getaffinity(pid_t thread, size_t size,
+                                 cpu_set_t* set) noexcept(noexcept(sched_getaffinity(0, 0, {}))) {
   static void* const next = dlsym(RTLD_NEXT, "sched_getaffinity");
   const int status = reinterpret_cast<decltype(&sched_getaffinity)>(next)(thread, size, set);
   for (size_t cpu = 0; status == 0 && cpu < CHAR_BIT * size; ++cpu) {

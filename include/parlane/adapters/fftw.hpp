@@ -36,10 +36,8 @@ template <class Real = double>
     return lend(&fftwf_init_threads, &fftwf_threads_set_callback, &fftwf_plan_with_nthreads);
   } else if constexpr (std::is_same_v<Real, long double>) {
     return lend(&fftwl_init_threads, &fftwl_threads_set_callback, &fftwl_plan_with_nthreads);
-// Where fftw3.h declares quadruple precision.
-#if __GNUC__ > 4 && (defined(__x86_64__) || defined(__i386__)) && !defined(__INTEL_COMPILER) && \
-    !defined(__CUDACC__) && !defined(__PGI)
-  } else if constexpr (std::is_same_v<Real, __float128>) {
+#ifdef PARLANE_DETAIL_QUAD
+  } else if constexpr (std::is_same_v<Real, PARLANE_DETAIL_QUAD>) {
     return lend(&fftwq_init_threads, &fftwq_threads_set_callback, &fftwq_plan_with_nthreads);
 #endif
   } else {

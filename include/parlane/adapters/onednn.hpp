@@ -59,7 +59,7 @@ class thread_pool final : public dnnl::threadpool_interop::threadpool_iface {
       }
       in_job() = outer;
     };
-    const scoped_threads limit(std::min(threads_, parlane::get_num_threads()));
+    const scoped_threads limit((std::min)(threads_, parlane::get_num_threads()));
     // No failure of the loop's own may unwind through oneDNN, which would keep this pool as the
     // thread's active one for good.
     detail::run_every_job(count, &detail::run_job<decltype(run)>, &run);

@@ -38,7 +38,7 @@ inline void run_openblas_jobs(int /*sync*/, openblas_dojob_callback job, int cou
     for (int index = 0; index < count; ++index) run(index, own_slot);
   } else if (count > 0) {
     // LU factorisation bypasses the callback, and runs on OpenBLAS's workers in the first slots.
-    const int last_slot = std::max(slots, count) - 1;
+    const int last_slot = (std::max)(slots, count) - 1;
     auto run_all = [&] {
       run_concurrent(count, [&](int index) {
         own_slot = last_slot - index;

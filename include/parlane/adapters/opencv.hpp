@@ -20,7 +20,7 @@ class opencv_backend final : public cv::parallel::ParallelForAPI {
  public:
   void parallel_for(int stripes, FN_parallel_for_body_cb_t run, void* data) override {
     const scoped_no_stop shield;
-    const scoped_threads limit(std::min(getNumThreads(), get_num_threads()));
+    const scoped_threads limit((std::min)(getNumThreads(), get_num_threads()));
     // A grain, because all of OpenCV's loops share this body, so its history says little of each.
     parlane::parallel_for(0, stripes, 1, [=](index_t begin, index_t end) {
       const numbered thread;
@@ -34,7 +34,7 @@ class opencv_backend final : public cv::parallel::ParallelForAPI {
 
   /// To OpenCV, 0 means no threads but the caller, and a negative number the default.
   int setNumThreads(int count) override {
-    return count_.exchange(count < 0 ? get_num_threads() : checked_count(std::max(count, 1)));
+    return count_.exchange(count < 0 ? get_num_threads() : checked_count((std::max)(count, 1)));
   }
 
   [[nodiscard]] const char* getName() const override { return "parlane"; }
@@ -68,7 +68,7 @@ inline void lend_threads() {
   cv::parallel::setParallelForBackend(backend, false);
   // OpenCV bypasses its backend while the last count that it was given is below 2. It also sizes
   // its own idle pool by that, and oneTBB prints a warning at more threads than CPUs.
-  cv::setNumThreads(std::min(count, std::max(cv::getNumberOfCPUs(), 2)));
+  cv::setNumThreads((std::min)(count, (std::max)(cv::getNumberOfCPUs(), 2)));
   backend->setNumThreads(count);
 }
 

@@ -13,7 +13,8 @@ template <class Iterator, class Order>
 class counting_sort {
  public:
   /// Returns false, and has changed nothing, if there are other values than a sample shows.
-  [[gnu::noinline]] static bool run(indexed<Iterator> range, index_t items, const phases& loops) {
+  PARLANE_DETAIL_NOINLINE static bool run(indexed<Iterator> range, index_t items,
+                                          const phases& loops) {
     counting_sort table;
     if (items < 16 * sample_size || !table.find_values(range, items) || !table.find_hash()) {
       return false;
@@ -78,19 +79,19 @@ class counting_sort {
   }
 
   [[nodiscard]] tally count(indexed<Iterator> range, index_t items, const phases& loops) const {
-    bool has_failed = false;
+    relaxed_flag failure;
     auto fold = [&](index_t first, index_t last, const tally& /*none*/) {
       tally own{{}, true};
-      if (__atomic_load_n(&has_failed, __ATOMIC_RELAXED)) return own;
+      if (failure.is_set()) return own;
       std::uint64_t differences = 0;
-#pragma GCC unroll 4
+      PARLANE_DETAIL_UNROLL(4)
       for (index_t i = first; i < last; ++i) {
         const unsigned id = ids_[slot_of(range[i])];
         differences |= bits_of(range[i]) ^ bits_of(values_[id]);
         ++own.counts[id];
       }
       own.has_others = differences != 0;
-      if (own.has_others) __atomic_store_n(&has_failed, true, __ATOMIC_RELAXED);
+      if (own.has_others) failure.set();
       return own;
     };
     auto add = [](tally left, const tally& right) {

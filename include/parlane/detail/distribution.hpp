@@ -88,8 +88,8 @@ class distribution {
     return &offsets_[block * (buckets_ + 1)];
   }
 
-  [[gnu::noinline]] void spread(std::uint16_t* offsets, index_t begin, index_t size,
-                                const unsigned char* labels) const noexcept {
+  PARLANE_DETAIL_NOINLINE void spread(std::uint16_t* offsets, index_t begin, index_t size,
+                                      const unsigned char* labels) const noexcept {
     const Sides sides{{sides_.range.at(begin)}, sides_.buffer + begin, sides_.compare};
     // From both ends, since a count cannot be raised again at once, and neighbours are often alike.
     std::uint32_t front[most_buckets] = {};
@@ -98,7 +98,7 @@ class distribution {
       ++front[labels[i]];
       ++back[labels[j]];
       // The moves will come in no order that the CPU could foresee.
-      __builtin_prefetch(sides.buffer + 2 * i, 1);
+      detail::prefetch<true>(sides.buffer + 2 * i);
     }
     if (size % 2 != 0) ++front[labels[size / 2]];
 
@@ -137,8 +137,8 @@ class distribution {
           const index_t later =
               begin_ + (block + ahead) * length_ + offsets_of(block + ahead)[bucket];
           const char* const start = reinterpret_cast<const char*>(sides_.buffer + later);
-          __builtin_prefetch(start);
-          __builtin_prefetch(start + 64);
+          detail::prefetch(start);
+          detail::prefetch(start + 64);
         }
         const index_t skipped = larger(first - to, 0);
         sides_.template move_all<false>(from + skipped, from + lesser(size, last - to),

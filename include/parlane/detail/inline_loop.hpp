@@ -32,16 +32,16 @@ struct inline_entry {
 
 /// Moves the calling thread to lane 0, and returns its state and what that held.
 PARLANE_API PARLANE_DETAIL_HOT_CALL inline_entry begin_inline() noexcept;
-PARLANE_API __attribute__((cold)) void end_inline_claims() noexcept;
+PARLANE_API PARLANE_DETAIL_COLD void end_inline_claims() noexcept;
 
 class inline_scope {
  public:
   // Always inlined, so that the linker cannot pair one of the two with an older version of the
   // other.
-  __attribute__((always_inline)) inline_scope() noexcept : entry_(begin_inline()) {}
+  PARLANE_DETAIL_INLINE inline_scope() noexcept : entry_(begin_inline()) {}
   inline_scope(const inline_scope&) = delete;
   inline_scope& operator=(const inline_scope&) = delete;
-  __attribute__((always_inline)) ~inline_scope() {
+  PARLANE_DETAIL_INLINE ~inline_scope() {
     if (entry_.state->lane == claiming_lane) end_inline_claims();
     *entry_.state = entry_.saved;
   }
@@ -61,7 +61,7 @@ inline bool runs_inline(index_t begin, index_t end, index_t grain,
 
 template <class T>
 void* erase(T& object) noexcept {
-  return const_cast<void*>(static_cast<const volatile void*>(__builtin_addressof(object)));
+  return const_cast<void*>(static_cast<const volatile void*>(detail::pointer_to(object)));
 }
 
 }  // namespace detail

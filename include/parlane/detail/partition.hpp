@@ -12,8 +12,8 @@ namespace detail {
 /// It notes the misplaced items of a batch at either end without a branch, and then swaps them in
 /// pairs. Items that are on the right side stay, and so does most of an order that was there.
 template <class Iterator, class Test>
-[[gnu::noinline]] index_t partition_alone(indexed<Iterator> range, index_t begin, index_t end,
-                                          Test goes_first) {
+PARLANE_DETAIL_NOINLINE index_t partition_alone(indexed<Iterator> range, index_t begin, index_t end,
+                                                Test goes_first) {
   constexpr index_t batch = 128;
   struct side {
     unsigned char offsets[batch];
@@ -29,7 +29,7 @@ template <class Iterator, class Test>
       const index_t size =
           lesser(batch, right.next == right.count ? (end - begin + 1) / 2 : end - begin);
       index_t count = 0;
-#pragma GCC unroll 4
+      PARLANE_DETAIL_UNROLL(4)
       for (index_t i = 0; i < size; ++i) {
         left.offsets[count] = static_cast<unsigned char>(i);
         count += goes_first(range[begin + i]) ? 0 : 1;
@@ -41,7 +41,7 @@ template <class Iterator, class Test>
     if (right.next == right.count) {
       const index_t size = lesser(batch, end - begin);
       index_t count = 0;
-#pragma GCC unroll 4
+      PARLANE_DETAIL_UNROLL(4)
       for (index_t i = 0; i < size; ++i) {
         right.offsets[count] = static_cast<unsigned char>(i);
         count += goes_first(range[end - 1 - i]) ? 1 : 0;
@@ -72,8 +72,9 @@ template <class Iterator, class Test>
 /// the wrong side form one run in each part, and the k-th on the left is swapped with the k-th on
 /// the right.
 template <class Iterator, class Test>
-[[gnu::noinline]] index_t partition(const phases& loops, indexed<Iterator> range, index_t begin,
-                                    index_t end, index_t parts, Test goes_first) {
+PARLANE_DETAIL_NOINLINE index_t partition(const phases& loops, indexed<Iterator> range,
+                                          index_t begin, index_t end, index_t parts,
+                                          Test goes_first) {
   if (parts <= 1) return detail::partition_alone(range, begin, end, goes_first);
   const index_t length = (end - begin - 1) / parts + 1;
   parts = (end - begin - 1) / length + 1;
@@ -118,8 +119,8 @@ template <class Iterator, class Test>
 
 /// Swaps numbers into the buckets that `digit(item)` gives, on one lane.
 template <class Iterator, class Digit>
-[[gnu::noinline]] void partition_by_digit(indexed<Iterator> range, index_t begin, index_t end,
-                                          Digit digit, bucket_bounds& all) {
+PARLANE_DETAIL_NOINLINE void partition_by_digit(indexed<Iterator> range, index_t begin, index_t end,
+                                                Digit digit, bucket_bounds& all) {
   const auto in_pieces = [](index_t first, index_t last, auto step) {
     while (first < last) {
       check_stop();

@@ -64,9 +64,7 @@ constexpr index_t lesser(index_t a, index_t b) noexcept { return a < b ? a : b; 
 constexpr index_t larger(index_t a, index_t b) noexcept { return a < b ? b : a; }
 
 /// The bits that it takes to write `value`.
-constexpr int width_of(std::uint64_t value) noexcept {
-  return value == 0 ? 0 : 64 - __builtin_clzll(value);
-}
+constexpr int width_of(std::uint64_t value) noexcept { return value == 0 ? 0 : bit_width(value); }
 
 /// A number below `limit` that looks random, and follows from `seed`.
 constexpr index_t scatter_below(index_t seed, index_t limit) noexcept {

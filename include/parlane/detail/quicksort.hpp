@@ -79,7 +79,7 @@ class quicksort {
   }
 
   /// Moves the median of a sample to `begin`, and returns whether the sample has its equal too.
-  [[nodiscard, gnu::noinline]] bool move_pivot_to(index_t begin, index_t end) const {
+  [[nodiscard]] PARLANE_DETAIL_NOINLINE bool move_pivot_to(index_t begin, index_t end) const {
     constexpr index_t size = 127;
     index_t sample[2 * size];
     detail::take_sample(range_, compare_, begin, end, sample, size);
@@ -121,7 +121,7 @@ class quicksort {
   }
 
   /// Not inlined, so that a large item takes no room in the frames of the recursion.
-  [[gnu::noinline]] void exchange(index_t a, index_t b) const {
+  PARLANE_DETAIL_NOINLINE void exchange(index_t a, index_t b) const {
     if (a != b) detail::swap_items(range_[a], range_[b]);
   }
 

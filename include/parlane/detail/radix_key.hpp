@@ -97,7 +97,7 @@ struct key_span {
         [least = least, shift](auto item) -> key { return (Order::key_of(item) - least) >> shift; };
   }
 
-  key least = std::numeric_limits<key>::max();
+  key least = (std::numeric_limits<key>::max)();
   key most = 0;
 };
 

@@ -108,7 +108,7 @@ struct radix_sort {
   static constexpr int widest_digit = 11;
 
   /// Equal integers cannot be told apart, so none need be moved.
-  [[gnu::noinline]] void count_and_fill(index_t begin, index_t end, span keys) const {
+  PARLANE_DETAIL_NOINLINE void count_and_fill(index_t begin, index_t end, span keys) const {
     const indexed<Iterator> range = serial.range;
     const auto digit = keys.above(0);
     std::uint32_t counts[1 << widest_digit];
@@ -125,7 +125,8 @@ struct radix_sort {
   }
 
   template <class Prefix>
-  [[gnu::noinline]] void pass_twice(index_t begin, index_t end, Prefix prefix, int bits) const {
+  PARLANE_DETAIL_NOINLINE void pass_twice(index_t begin, index_t end, Prefix prefix,
+                                          int bits) const {
     const indexed<Iterator> items{serial.range.at(begin)};
     T* const buffer = serial.buffer + begin;
     const index_t size = end - begin;

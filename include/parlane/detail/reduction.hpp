@@ -31,7 +31,7 @@ PARLANE_API void run_reduce(index_t begin, index_t end, index_t grain, const red
 
 /// The largest power of two below `leaves`, which is at least 2.
 constexpr std::uint64_t left_leaves(std::uint64_t leaves) noexcept {
-  return std::uint64_t{1} << (63 - __builtin_clzll(leaves - 1));
+  return std::uint64_t{1} << (bit_width(leaves - 1) - 1);
 }
 
 // Inlined copies of one expression can round differently, since the compiler may fuse a multiply
@@ -44,7 +44,7 @@ PARLANE_DETAIL_ONE_INSTANCE void fold_leaves(Fold& fold, index_t begin, index_t 
   do {
     index_t next = length(begin, end) > leaf ? advance(begin, leaf) : end;
     // Hides which leaf this is, so that the first or last cannot get a copy that rounds otherwise.
-    asm volatile("" : "+r"(begin), "+r"(next));
+    conceal(begin, next);
     void* const place = out++;
     if constexpr (std::is_invocable_v<Fold&, index_t, index_t, const T&>) {
       ::new (place) T(static_cast<T>(fold(begin, next, identity)));
@@ -92,8 +92,8 @@ struct reduction {
   }
 
   /// Joining neighbours level by level builds the same tree.
-  [[gnu::noinline]] void row(index_t begin, index_t end, std::uint64_t leaf, std::uint64_t leaves,
-                             T* out) const {
+  PARLANE_DETAIL_NOINLINE void row(index_t begin, index_t end, std::uint64_t leaf,
+                                   std::uint64_t leaves, T* out) const {
     room_for<T[longest_row]> room;
     T* const partials = *room.get();
     detail::fold_leaves<T>(fold, begin, end, leaf, identity, partials);

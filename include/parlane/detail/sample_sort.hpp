@@ -45,8 +45,8 @@ struct sample_sort {
   }
 
   /// Not inlined, so that its arrays are off the stack during the recursion.
-  [[gnu::noinline]] void cut(index_t begin, index_t end, int bits, bucket_bounds& all,
-                             bool* is_settled) const {
+  PARLANE_DETAIL_NOINLINE void cut(index_t begin, index_t end, int bits, bucket_bounds& all,
+                                   bool* is_settled) const {
     splitters<Iterator, Compare> tree(serial.range, serial.compare, begin, end, bits);
     for (int i = 0; i < tree.buckets(); ++i) is_settled[i] = tree.holds_equals(i);
     // A block's labels wait in its part of the buffer, until nothing compares any more.

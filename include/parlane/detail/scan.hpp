@@ -61,7 +61,7 @@ struct scanner {
     const indexed<Out> to = out;
     T sum = static_cast<T>(*from);
     if constexpr (!Exclusive) to[begin] = sum;
-#pragma GCC unroll 4
+    PARLANE_DETAIL_UNROLL(4)
     for (index_t i = begin + 1; i < end; ++i) {
       ++from;
       const T& item = static_cast<converted>(*from);
@@ -94,7 +94,7 @@ struct scanner {
     const index_t first = Exclusive ? begin + 1 : begin;
     const index_t last = Exclusive ? end : end - 1;
     const T before = to[first - 1];
-#pragma GCC unroll 4
+    PARLANE_DETAIL_UNROLL(4)
     for (index_t i = first; i < last; ++i) to[i] = join(before, std::move(to[i]));
   }
 

@@ -27,13 +27,11 @@ bool none_is(const phases& loops, index_t begin, index_t end, Wrong is_wrong) {
   };
   const index_t start = lesser(begin + 256, end);
   if (!search(begin, start)) return false;
-  bool is_right = true;
+  relaxed_flag mismatch;
   loops.each_block(start, end, longest_sort_block, [&](index_t, index_t first, index_t last) {
-    if (__atomic_load_n(&is_right, __ATOMIC_RELAXED) && !search(first, last)) {
-      __atomic_store_n(&is_right, false, __ATOMIC_RELAXED);
-    }
+    if (!mismatch.is_set() && !search(first, last)) mismatch.set();
   });
-  return is_right;
+  return !mismatch.is_set();
 }
 
 template <class T>

@@ -43,7 +43,7 @@ class splitters {
     }
     levels_ = width_of(static_cast<unsigned>(kept));
     for (int rank = 1; rank < 1 << levels_; ++rank) {
-      const int height = __builtin_ctz(static_cast<unsigned>(rank));
+      const int height = lowest_bit(static_cast<unsigned>(rank));
       const int node = ((1 << levels_) + rank) >> (height + 1);
       keep(node, range[sample[lesser(rank, kept) - 1]]);
       node_after_[rank - 1] = static_cast<std::uint8_t>(node);
@@ -75,9 +75,9 @@ class splitters {
 
   void keep(int node, T& item) noexcept {
     if constexpr (copies) {
-      ::new (static_cast<void*>(__builtin_addressof(tree_[node].held))) T(std::move(item));
+      ::new (static_cast<void*>(detail::pointer_to(tree_[node].held))) T(std::move(item));
     } else {
-      tree_[node].held = __builtin_addressof(item);
+      tree_[node].held = detail::pointer_to(item);
     }
   }
 
@@ -96,12 +96,12 @@ class splitters {
     std::size_t nodes[Items];
     for (std::size_t& node : nodes) node = 1;
     for (int level = levels_; level > 0; --level) {
-#pragma GCC unroll 8
+      PARLANE_DETAIL_UNROLL(8)
       for (int i = 0; i < Items; ++i) {
         nodes[i] = 2 * nodes[i] + (static_cast<bool>(compare_(at(nodes[i]), items[i])) ? 1 : 0);
       }
     }
-#pragma GCC unroll 8
+    PARLANE_DETAIL_UNROLL(8)
     for (int i = 0; i < Items; ++i) {
       std::size_t bucket = nodes[i] - leaves;
       if (has_equals_) {

@@ -104,6 +104,7 @@ TEST(openmp_host, a_count_of_one_holds_in_a_body_and_in_a_forked_child) {
     EXPECT_EQ(threads_of_slow_loops().size(), 1U);
   };
   on_each_runtime({"PARLANE_NUM_THREADS=4"}, [&] {
+    const executor unused(2, [](work_item) {});
     in_fork(expect_serial);
     parallel_invoke(expect_serial, [] {});
     on_every_lane(4, [](int) {});

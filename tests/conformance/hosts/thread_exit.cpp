@@ -16,6 +16,9 @@ class host_thread_exit : public testing::Test {
   void SetUp() override {
     // Its record of the stack does not follow an unwinding that is caught and resumed.
     if (under_thread_sanitizer) GTEST_SKIP();
+#if !defined(__GLIBC__) || !defined(__GLIBCXX__)
+    GTEST_SKIP() << "only glibc unwinds a thread that ends, and only libstdc++ can suspend that";
+#endif
   }
 };
 

@@ -104,8 +104,7 @@ TEST(sleeping_worker, beyond_the_ceiling_wakes_when_that_rises_and_to_be_release
     send_one_aside();
     set_max_threads(3);
     send_one_aside();
-    // A release would start a worker for the second caller's lane, if that were still queued.
-    await_sleeping_workers();
+    // The second caller's lane may still be queued.
     release_threads();
     EXPECT_EQ(threads_started_during([] { on_every_lane(2, [](int) {}); }), 1);
   });

@@ -22,7 +22,7 @@ struct leaf_span {
 class split {
  public:
   split(index_t begin, index_t end, const loop_options& opts, int ranks) noexcept
-      : begin_(begin), end_(std::max(begin, end)), ranks_(static_cast<std::uint64_t>(ranks)) {
+      : begin_(begin), end_((std::max)(begin, end)), ranks_(static_cast<std::uint64_t>(ranks)) {
     const std::uint64_t n = length(begin_, end_);
     leaf_ = opts.grain == no_grain ? root_leaf(n) : static_cast<std::uint64_t>(opts.grain);
     leaves_ = divide_up(n, leaf_);
@@ -60,7 +60,7 @@ class split {
   [[nodiscard]] std::uint64_t start(int rank) const noexcept {
     const auto before = static_cast<std::uint64_t>(rank);
     const std::uint64_t groups = divide_up(leaves_, group_);
-    const std::uint64_t dealt = before * (groups / ranks_) + std::min(before, groups % ranks_);
+    const std::uint64_t dealt = before * (groups / ranks_) + (std::min)(before, groups % ranks_);
     return dealt == groups ? leaves_ : dealt * group_;
   }
 

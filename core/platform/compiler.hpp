@@ -1,0 +1,110 @@
+// What core asks of a compiler besides <parlane/detail/compiler.h>.
+#pragma once
+
+#include <parlane/config.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/platform/target.hpp"
+
+#if PARLANE_DETAIL_MSVC
+#include <malloc.h>
+#endif
+
+// PARLANE_AT_LOAD(name) { ... } runs when the library is loaded, and PARLANE_AT_UNLOAD(name) when
+// the process ends. They are meant to come before and after all of the host's static objects. With
+// MSVC's spelling only the second does: the first matters for forks, which Windows lacks.
+#if PARLANE_DETAIL_MSVC
+#define PARLANE_AT_LOAD(name)                              \
+  void name() noexcept;                                    \
+  [[maybe_unused]] const bool name##_ran = (name(), true); \
+  void name() noexcept
+#define PARLANE_AT_UNLOAD(name)                                                   \
+  __pragma(warning(disable : 4073)) __pragma(init_seg(lib)) void name() noexcept; \
+  struct name##_caller {                                                          \
+    name##_caller() noexcept {}                                                   \
+    ~name##_caller() { name(); }                                                  \
+  } name##_at_unload;                                                             \
+  void name() noexcept
+#else
+#define PARLANE_AT_LOAD(name) __attribute__((constructor(101))) void name() noexcept
+#define PARLANE_AT_UNLOAD(name) __attribute__((destructor(101))) void name() noexcept
+#endif
+
+// Memory that lasts until the calling function returns, and an address in that function's frame.
+#if PARLANE_DETAIL_MSVC
+#define PARLANE_ALLOCA(bytes) _alloca(bytes)
+#define PARLANE_FRAME_ADDRESS() _AddressOfReturnAddress()
+#else
+#define PARLANE_ALLOCA(bytes) __builtin_alloca(bytes)
+#define PARLANE_FRAME_ADDRESS() __builtin_frame_address(0)
+#endif
+
+namespace parlane::platform {
+
+using detail::bit_width;
+using detail::lowest_bit;
+
+// MSVC does not tell, but has run-time checks only in code that is not optimised.
+#if defined(__OPTIMIZE__) || \
+    (!defined(__GNUC__) && !defined(__clang__) && !defined(__MSVC_RUNTIME_CHECKS))
+inline constexpr bool is_optimised = true;
+#else
+inline constexpr bool is_optimised = false;
+#endif
+
+constexpr int bit_count(std::uint64_t value) noexcept {
+#if PARLANE_DETAIL_MSVC
+  // Its intrinsic needs an instruction that not every CPU has.
+  int count = 0;
+  for (; value != 0; value &= value - 1) ++count;
+  return count;
+#else
+  return __builtin_popcountll(value);
+#endif
+}
+
+/// Whether `a * b` is above `limit`.
+constexpr bool product_exceeds(std::uint64_t a, std::uint64_t b, std::uint64_t limit) noexcept {
+#if PARLANE_DETAIL_MSVC
+  return (a | b) >> 32 == 0 ? a * b > limit : a != 0 && b > limit / a;
+#else
+  std::uint64_t product = 0;
+  return __builtin_mul_overflow(a, b, &product) || product > limit;
+#endif
+}
+
+/// The address of a thread-local variable, with its origin hidden. Otherwise GCC and Clang look it
+/// up again at each use, and in a shared library every look-up is a call.
+template <class T>
+PARLANE_DETAIL_INLINE T* looked_up(T* address) noexcept {
+#if !PARLANE_DETAIL_MSVC
+  asm("" : "+r"(address));
+#endif
+  return address;
+}
+
+// For pointers that the public headers declare without <atomic>. Both are sequentially consistent.
+template <class T>
+T* load_pointer(T* const& shared) noexcept {
+#if PARLANE_DETAIL_MSVC
+  return reinterpret_cast<const std::atomic<T*>&>(shared).load();
+#else
+  return __atomic_load_n(&shared, __ATOMIC_SEQ_CST);
+#endif
+}
+
+/// Stores `fresh` if `shared` is null. Returns what it holds then.
+template <class T>
+T* fill_pointer(T*& shared, T* fresh) noexcept {
+  T* seen = nullptr;
+#if PARLANE_DETAIL_MSVC
+  reinterpret_cast<std::atomic<T*>&>(shared).compare_exchange_strong(seen, fresh);
+#else
+  __atomic_compare_exchange_n(&shared, &seen, fresh, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+#endif
+  return seen != nullptr ? seen : fresh;
+}
+
+}  // namespace parlane::platform

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <mutex>
+
+#include "core/platform/target.hpp"
+
+namespace parlane::platform {
+
+#if PARLANE_WINDOWS
+/// The system's slim lock. MinGW's std::mutex needs pthreads.
+class mutex {
+ public:
+  constexpr mutex() noexcept = default;
+  mutex(const mutex&) = delete;
+  mutex& operator=(const mutex&) = delete;
+
+  void lock() noexcept;
+  void unlock() noexcept;
+
+ private:
+  void* state_ = nullptr;
+};
+#else
+using mutex = std::mutex;
+#endif
+
+}  // namespace parlane::platform

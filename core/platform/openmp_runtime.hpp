@@ -1,0 +1,26 @@
+// For the OpenMP backend alone: which runtime the process has.
+#pragma once
+
+#include "core/platform/compiler.hpp"
+
+#if !PARLANE_WINDOWS
+extern "C" [[gnu::weak, gnu::visibility("default")]] int __kmpc_global_num_threads(void* location);
+#elif defined(__clang__) || PARLANE_DETAIL_MSVC
+extern "C" int __kmpc_global_num_threads(void* location);
+#endif
+
+namespace parlane::platform {
+
+/// The threads that LLVM's runtime knows, which are none until it starts. Negative if the runtime
+/// is another. Except on Windows, LLVM's may stand in for the one that parlane was built with.
+inline int llvm_openmp_threads() noexcept {
+#if !PARLANE_WINDOWS
+  return &__kmpc_global_num_threads != nullptr ? __kmpc_global_num_threads(nullptr) : -1;
+#elif defined(__clang__) || PARLANE_DETAIL_MSVC
+  return __kmpc_global_num_threads(nullptr);
+#else
+  return -1;
+#endif
+}
+
+}  // namespace parlane::platform

@@ -1,0 +1,92 @@
+#include "core/platform/thread.hpp"
+
+#if PARLANE_WINDOWS
+#include "core/platform/windows/api.hpp"
+
+#include <process.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <iterator>
+
+namespace parlane::platform {
+namespace {
+
+thread_local thread* own_thread = nullptr;
+
+}  // namespace
+
+int thread::start(void (*main)(void*), void* argument, const char* prefix, int index,
+                  std::size_t stack_size) noexcept {
+  describe(main, argument, prefix, index);
+  const auto size = static_cast<unsigned>(stack_size != 0 ? stack_size : usual_stack_size);
+  const int users_errno = errno;
+  // Suspended, so that it finds its handle.
+  const std::uintptr_t made = _beginthreadex(
+      nullptr, size, &enter, this, CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr);
+  const int error = made != 0 ? 0 : errno == EINVAL ? EINVAL : EAGAIN;
+  errno = users_errno;
+  handle_ = reinterpret_cast<HANDLE>(made);  // NOLINT(performance-no-int-to-ptr): it is a handle.
+  if (error == 0) ResumeThread(handle_);
+  return error;
+}
+
+unsigned __stdcall thread::enter(void* self) noexcept {
+  own_thread = static_cast<thread*>(self);
+  wchar_t name[sizeof own_thread->name_];
+  std::copy_n(own_thread->name_, std::size(name), name);
+  using describe_fn = HRESULT(WINAPI*)(HANDLE, const wchar_t*);
+  const auto set_name = system_function<describe_fn>("kernelbase.dll", "SetThreadDescription");
+  if (set_name != nullptr) set_name(GetCurrentThread(), name);
+  // The first CPU is left for the caller.
+  join_processor_group(own_thread->index_ + 1);
+  own_thread->main_(own_thread->argument_);
+  return 0;
+}
+
+void thread::join() noexcept {
+  WaitForSingleObject(handle_, INFINITE);
+  CloseHandle(handle_);
+}
+
+void thread::detach_this() noexcept { CloseHandle(own_thread->handle_); }
+
+bool is_cramped(std::size_t /*stack_size*/) noexcept { return false; }
+
+bool is_own_thread() noexcept { return own_thread != nullptr; }
+
+std::string thread_name() { return own_thread != nullptr ? own_thread->name_ : "thread"; }
+
+void thread_end::prepare() {
+  const PFLS_CALLBACK_FUNCTION at_end = [](void* expected) {
+    const auto* const call = static_cast<const pending*>(expected);
+    // The thread that ends the process gets here too, after the program's destructors.
+    const auto is_exiting =
+        system_function<BOOLEAN(NTAPI*)()>("ntdll.dll", "RtlDllShutdownInProgress");
+    if (is_exiting == nullptr || is_exiting() == 0) call->handler(call->argument);
+    delete call;
+  };
+  if (!has_key_ && (key_ = FlsAlloc(at_end)) == FLS_OUT_OF_INDEXES) throw std::bad_alloc();
+  has_key_ = true;
+}
+
+void thread_end::expect(void* argument) const noexcept {
+  const DWORD users_error = GetLastError();
+  delete static_cast<const pending*>(FlsGetValue(key_));
+  FlsSetValue(key_, new (std::nothrow) pending{handler_, argument});
+  SetLastError(users_error);
+}
+
+void yield() noexcept { SwitchToThread(); }
+
+void nap(nanos duration) noexcept { Sleep(to_milliseconds(duration)); }
+
+stack_bounds own_stack() noexcept {
+  ULONG_PTR low = 0;
+  ULONG_PTR high = 0;
+  GetCurrentThreadStackLimits(&low, &high);
+  return {low, high};
+}
+
+}  // namespace parlane::platform
+#endif

@@ -1,0 +1,151 @@
+/* All that parlane's headers ask of a compiler beyond the standard: as GCC and Clang spell it, and
+   as MSVC does. Valid C99 and C++. */
+#ifndef PARLANE_DETAIL_COMPILER_H
+#define PARLANE_DETAIL_COMPILER_H
+
+/* It can be set, to try MSVC's spellings with Clang's -fms-extensions. */
+#ifndef PARLANE_DETAIL_MSVC
+#ifdef _MSC_VER
+#define PARLANE_DETAIL_MSVC 1
+#else
+#define PARLANE_DETAIL_MSVC 0
+#endif
+#endif
+
+/* On what a shared library offers: where it is built, and where it is used. */
+#ifdef _WIN32
+#define PARLANE_DETAIL_EXPORT __declspec(dllexport)
+#define PARLANE_DETAIL_IMPORT __declspec(dllimport)
+#else
+#define PARLANE_DETAIL_EXPORT __attribute__((visibility("default")))
+#define PARLANE_DETAIL_IMPORT PARLANE_DETAIL_EXPORT
+#endif
+
+#if PARLANE_DETAIL_MSVC
+#define PARLANE_DETAIL_NOINLINE __declspec(noinline)
+#define PARLANE_DETAIL_INLINE __forceinline
+#define PARLANE_DETAIL_COLD
+#define PARLANE_DETAIL_UNROLL(times)
+#define PARLANE_DETAIL_HAS(name) 0
+#else
+#define PARLANE_DETAIL_NOINLINE __attribute__((noinline))
+#define PARLANE_DETAIL_INLINE __attribute__((always_inline)) inline
+#define PARLANE_DETAIL_COLD __attribute__((cold))
+#define PARLANE_DETAIL_PRAGMA(text) _Pragma(#text)
+#define PARLANE_DETAIL_UNROLL(times) PARLANE_DETAIL_PRAGMA(GCC unroll times)
+#ifdef __has_attribute
+#define PARLANE_DETAIL_HAS(name) __has_attribute(name)
+#else
+#define PARLANE_DETAIL_HAS(name) 0
+#endif
+#endif
+
+/* Keeps one compiled instance of a function: no inlining and no specialised clones. */
+#if PARLANE_DETAIL_HAS(noipa)
+#define PARLANE_DETAIL_ONE_INSTANCE __attribute__((noipa))
+#else
+#define PARLANE_DETAIL_ONE_INSTANCE PARLANE_DETAIL_NOINLINE
+#endif
+
+/* Saves a jump on each call into the shared library. */
+#if PARLANE_DETAIL_HAS(noplt)
+#define PARLANE_DETAIL_HOT_CALL __attribute__((noplt))
+#else
+#define PARLANE_DETAIL_HOT_CALL
+#endif
+
+/* Where fftw3.h declares quadruple precision. */
+#if defined(__GNUC__) && __GNUC__ > 4 && (defined(__x86_64__) || defined(__i386__)) && \
+    !defined(__INTEL_COMPILER) && !defined(__CUDACC__) && !defined(__PGI)
+#define PARLANE_DETAIL_QUAD __float128
+#endif
+
+#ifdef __cplusplus
+/* A user may have included parlane.h within extern "C". */
+extern "C++" {
+
+#include <cstdint>
+#if PARLANE_DETAIL_MSVC
+#include <intrin.h>
+#endif
+
+namespace parlane {
+inline namespace v1 {
+namespace detail {
+
+/// std::addressof() without <memory>. All three compilers have the builtin.
+template <class T>
+PARLANE_DETAIL_INLINE constexpr T* pointer_to(T& object) noexcept {
+  return __builtin_addressof(object);
+}
+
+/// The bits that it takes to write `value`, which is not 0.
+constexpr int bit_width(std::uint64_t value) noexcept {
+#if PARLANE_DETAIL_MSVC
+  const int skipped = value >> 32 != 0 ? 32 : 0;
+  const auto half = static_cast<unsigned long>(value >> skipped);
+  unsigned long highest = 0;
+  if (__builtin_is_constant_evaluated()) {
+    while (half >> highest > 1) ++highest;
+  } else {
+    _BitScanReverse(&highest, half);
+  }
+  return skipped + static_cast<int>(highest) + 1;
+#else
+  return 64 - __builtin_clzll(value);
+#endif
+}
+
+/// The position of the lowest bit of `value`, which is not 0.
+constexpr int lowest_bit(std::uint64_t value) noexcept {
+#if PARLANE_DETAIL_MSVC
+  return bit_width(value & (~value + 1)) - 1;
+#else
+  return __builtin_ctzll(value);
+#endif
+}
+
+template <bool Writes = false>
+PARLANE_DETAIL_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
+#if !PARLANE_DETAIL_MSVC
+  __builtin_prefetch(address, Writes);
+#elif defined(_M_X64) || (defined(_M_IX86_FP) && _M_IX86_FP > 0)
+  _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
+#elif defined(_M_ARM64)
+  __prefetch(address);
+#endif
+}
+
+/// Has the optimiser forget what it knows of two values.
+PARLANE_DETAIL_INLINE void conceal(std::int64_t& first, std::int64_t& second) noexcept {
+#if PARLANE_DETAIL_MSVC
+  const volatile std::int64_t copies[] = {first, second};
+  first = copies[0];
+  second = copies[1];
+#else
+  __asm__ volatile("" : "+r"(first), "+r"(second));
+#endif
+}
+
+/// An atomic flag with no ordering, without the time that <atomic> takes to compile.
+class relaxed_flag {
+ public:
+#if PARLANE_DETAIL_MSVC
+  [[nodiscard]] bool is_set() const noexcept { return __iso_volatile_load8(&value_) != 0; }
+  void set() noexcept { __iso_volatile_store8(&value_, 1); }
+#else
+  [[nodiscard]] bool is_set() const noexcept { return __atomic_load_n(&value_, __ATOMIC_RELAXED); }
+  void set() noexcept { __atomic_store_n(&value_, char{1}, __ATOMIC_RELAXED); }
+#endif
+
+ private:
+  char value_ = 0;
+};
+
+}  // namespace detail
+}  // namespace v1
+}  // namespace parlane
+}
+#endif
+
+#endif
