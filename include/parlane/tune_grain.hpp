@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <parlane/parallel_for.hpp>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -26,6 +27,18 @@ struct tuning_result {
   std::vector<tuning_point> curve;
   /// Whether the budget allowed at least three samples of every setting.
   bool complete;
+  /// Whether the samples of a setting differed too much to trust `best`, as on a busy machine.
+  bool noisy = false;
+
+  /// For structured bindings, which give the first three members.
+  template <std::size_t Index>
+  [[nodiscard]] auto& get() noexcept {
+    return std::get<Index>(std::tie(best, curve, complete));
+  }
+  template <std::size_t Index>
+  [[nodiscard]] const auto& get() const noexcept {
+    return std::get<Index>(std::tie(best, curve, complete));
+  }
 };
 
 namespace detail {
@@ -40,7 +53,7 @@ struct tuning_job {
 
 /// Returns whether the sweep was complete.
 PARLANE_API bool run_tuning(index_t begin, index_t end, double budget_seconds,
-                            const tuning_job& job, tuning_point& best);
+                            const tuning_job& job, tuning_point& best, bool& noisy);
 
 }  // namespace detail
 
@@ -75,7 +88,7 @@ template <class Begin, class End, class Kernel>
                                [](void* curve, const tuning_point& point) {
                                  static_cast<std::vector<tuning_point>*>(curve)->push_back(point);
                                }};
-  result.complete = detail::run_tuning(first, last, budget.count(), job, result.best);
+  result.complete = detail::run_tuning(first, last, budget.count(), job, result.best, result.noisy);
   return result;
 }
 
@@ -87,3 +100,11 @@ template <class Begin, class End, class Kernel>
 
 }  // namespace v1
 }  // namespace parlane
+
+template <>
+struct std::tuple_size<parlane::tuning_result> : std::integral_constant<std::size_t, 3> {};
+
+template <std::size_t Index>
+struct std::tuple_element<Index, parlane::tuning_result>
+    : std::tuple_element<
+          Index, std::tuple<parlane::tuning_point, std::vector<parlane::tuning_point>, bool>> {};
