@@ -59,12 +59,15 @@ def main(build: Path, chosen: list[str]) -> int:
     folders = [ROOT, ROOT / "include", ROOT / "include/compat", build / "include",
                build / "include/compat/native"]
     extra = [f"-I{folder}" for folder in folders] + ["-fexceptions"]
+    # Debian allows one libomp at a time, and that is another Clang's.
+    openmp = [f"-idirafter{header.parent}"
+              for header in Path("/usr/lib").glob("llvm-*/lib/clang/*/include/omp.h")]
 
     with tempfile.TemporaryDirectory() as database:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
         def check(name: str) -> bool:
-            flags = ["-Wno-unknown-warning-option", "-Wno-error"]
+            flags = ["-Wno-unknown-warning-option", "-Wno-error", *openmp]
             flags += os.getenv("CXXFLAGS", "").split()
             flags += [] if ROOT / name in commands else extra
             done = subprocess.run(

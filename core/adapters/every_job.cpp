@@ -20,7 +20,7 @@ void detail::run_every_job(int count, job_fn run, void* body) noexcept {
       }
     };
     try {
-      parallel_for(0, jobs, 1, run_missing);
+      detail::for_range(0, jobs, 1, nullptr, run_missing);
     } catch (...) {
       // Memory ran out or a context's hook threw, and the caller cannot be told.
       run_missing(0, jobs);

@@ -18,6 +18,8 @@ int run_loop(index_t begin, index_t end, Settings settings, parlane_body_fn body
     auto call = [body, context](index_t from, index_t to) {
       check_callback(body(context, from, to), "the body");
     };
+    const detail::recorded_call recorded({}, "parlane_parallel_for", detail::call_kind::loop, begin,
+                                         end, opts.grain, &opts);
     detail::for_range(begin, end, opts.grain, &opts, call);
   });
 }

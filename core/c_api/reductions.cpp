@@ -94,6 +94,8 @@ int run_reduction(index_t begin, index_t end, Settings settings, void* value, st
                                  &reduction::subtree, &reduction::merge, [](void*) noexcept {}};
     reduction erased{value, size, fold, combine, context};
     const partials result(size);
+    const detail::recorded_call recorded({}, "parlane_parallel_reduce", detail::call_kind::loop,
+                                         begin, end, opts.grain, &opts);
     detail::run_reduce(begin, end, opts.grain, ops, &erased, result.data(), &opts);
     std::memcpy(value, result.data(), size);
   });

@@ -70,11 +70,23 @@ const char* parlane_version() noexcept { return PARLANE_VERSION; }
 
 const char* parlane_backend_name() noexcept { return backend_name(); }
 
-size_t parlane_get_parallel_info(char* text, size_t capacity) noexcept {
+namespace {
+
+size_t write_report(size_t (*write)(char*, size_t), char* text, size_t capacity) noexcept {
   const bool writes = text != nullptr && capacity != 0;
   const size_t room = writes ? capacity - 1 : 0;
   size_t length = 0;
-  c_api::guarded([&] { length = detail::write_parallel_info(text, room); });
+  c_api::guarded([&] { length = write(text, room); });
   if (writes) text[std::min(length, room)] = '\0';
   return length;
+}
+
+}  // namespace
+
+size_t parlane_get_parallel_info(char* text, size_t capacity) noexcept {
+  return write_report(&detail::write_parallel_info, text, capacity);
+}
+
+size_t parlane_get_profile(char* text, size_t capacity) noexcept {
+  return write_report(&detail::write_profile, text, capacity);
 }

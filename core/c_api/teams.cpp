@@ -32,7 +32,8 @@ int parlane_run_team(const parlane_options* options, parlane_member_fn member, v
       parlane_team handle{own};
       c_api::check_callback(member(context, &handle), "the member's function");
     };
-    detail::team_access::run(&opts, call);
+    c_api::set_site(member, opts);
+    detail::team_access::run(&opts, call, {});
   });
 }
 

@@ -1,207 +1,177 @@
-#include "core/state/trace_sink.hpp"
+#include "core/diagnostics/trace.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cinttypes>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <map>
-#include <vector>
+#include <charconv>
 
 #include "core/diagnostics/json.hpp"
-#include "core/platform/compiler.hpp"
-#include "core/platform/mutex.hpp"
+#include "core/diagnostics/thread_slots.hpp"
+#include "core/diagnostics/trace_file.hpp"
 #include "core/platform/process.hpp"
-#include "core/platform/thread.hpp"
-#include "core/state/observers.hpp"
-#include "core/state/parse.hpp"
+#include "core/state/thread_state.hpp"
 
 namespace parlane::core {
 namespace {
 
-// Together they keep a trace under 50 MB of memory.
-constexpr std::size_t max_events = 500000;
-constexpr std::size_t max_name_bytes = std::size_t{8} << 20;
+/// Viewers do not open many more. Threads take their shares of it in batches.
+constexpr std::int64_t most_events = 500000;
+constexpr std::int64_t batch = 50;
 constexpr std::size_t longest_name = 4096;
+constexpr std::size_t widest_number = 20;
 
-struct event {
-  /// The name is one of the recorder's, as JSON.
-  activity what;
-  platform::nanos duration;
-  int thread;
+struct writer {
+  block room;
+  std::string text;
+  /// The thread that has it, by parlane's number and by the system's.
+  unsigned number = 0;
+  std::uint64_t thread = 0;
+  std::int64_t allowance = 0;
+  bool is_full = false;
+  std::atomic<std::uint64_t> dropped{0};
+
+  writer& operator<<(std::string_view more) { return text.append(more), *this; }
+  writer& operator<<(const char* more) { return text.append(more), *this; }
+
+  template <class Int, class = std::enable_if_t<std::is_integral_v<Int>>>
+  writer& operator<<(Int value) {
+    char digits[widest_number];
+    return text.append(digits, std::to_chars(digits, digits + sizeof digits, value).ptr), *this;
+  }
+
+  /// From integers, so that the locale cannot change the point.
+  writer& microseconds(nanos time) {
+    *this << time / 1000;
+    const std::size_t point = text.size();
+    *this << 1000 + time % 1000;
+    text[point] = '.';
+    return *this;
+  }
 };
 
-void warn(const std::string& path, int error) {
-  std::fprintf(stderr, "parlane: cannot write the trace to PARLANE_TRACE=%s: %s\n",
-               json_string(path).c_str(), std::strerror(error));
+using writers = thread_slots<writer>;
+
+// Written before any event.
+trace_file* file = nullptr;
+nanos time_zero = 0;
+long process = 0;
+/// Where the header has the number of events that were dropped.
+char* dropped_field = nullptr;
+
+std::atomic<std::int64_t> events_left{most_events};
+std::atomic<bool> has_dropped{false};
+
+bool flush(writer& own) noexcept {
+  if (own.room.add(own.text) != nullptr) return true;
+  own.room = file->take_block();
+  own.is_full = own.room.add(own.text) == nullptr;
+  return !own.is_full;
 }
 
-class recorder {
- public:
-  recorder(std::string path, std::FILE* file) : path_(std::move(path)), file_(file) {
-    // Pages that are never filled take no memory.
-    events_.reserve(max_events);
-  }
-
-  /// A forked child leaves the file, and the lock, to its parent.
-  [[nodiscard]] bool is_ours() const noexcept { return born_ == platform::generation(); }
-
-  void add(const activity& what) noexcept {
-    thread_local int thread = 0;
-    event done{what, platform::exact_now() - what.start_time, thread};
-    const std::lock_guard<platform::mutex> lock(mutex_);
-    try {
-      if (events_.size() < max_events && (done.what.name = keep_name(what)) != nullptr) {
-        if (thread == 0) {
-          thread_names_.push_back(json_string(platform::thread_name()));
-          done.thread = thread = static_cast<int>(thread_names_.size());
-        }
-        return events_.push_back(done);
-      }
-    } catch (const std::bad_alloc&) {
-      // Counted below.
-    }
-    ++dropped_;
-  }
-
-  void write() {
-    const std::lock_guard<platform::mutex> lock(mutex_);
-    const long process = platform::process_id();
-    std::fprintf(file_,
-                 "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"dropped_events\":%zu},"
-                 "\"traceEvents\":[\n"
-                 R"({"ph":"M","name":"process_name","pid":%ld,"args":{"name":"parlane"}})",
-                 dropped_, process);
-    for (std::size_t i = 0; i < thread_names_.size(); ++i) {
-      std::fprintf(file_,
-                   ",\n"
-                   R"({"ph":"M","name":"thread_name","pid":%ld,"tid":%zu,"args":{"name":%s}})",
-                   process, i + 1, thread_names_[i].c_str());
-    }
-    for (const event& done : events_) write_event(done, process);
-    std::fputs("\n]}\n", file_);
-
-    if (!platform::close_written(file_)) return warn(path_, errno);
-    if (dropped_ != 0) {
-      std::fprintf(stderr, "parlane: the trace is full: it dropped %zu events and kept %zu\n",
-                   dropped_, events_.size());
-    }
-  }
-
- private:
-  static const char* kind_name(activity_kind kind) noexcept {
-    return kind == activity_kind::loop ? "loop" : kind == activity_kind::chunk ? "chunk" : "task";
-  }
-
-  /// Null if there is no room for another name.
-  const char* keep_name(const activity& what) {
-    const std::string_view name =
-        std::string_view(what.name != nullptr ? what.name : kind_name(what.kind))
-            .substr(0, longest_name);
-    auto known = names_.find(name);
-    if (known == names_.end()) {
-      if (name_bytes_ >= max_name_bytes) return nullptr;
-      known = names_.emplace(name, json_string(name)).first;
-      name_bytes_ += known->first.capacity() + known->second.capacity() + 2 * sizeof *known;
-    }
-    return known->second.c_str();
-  }
-
-  /// Times are microseconds, written from integers so that the locale cannot change the point.
-  void write_event(const event& done, long process) const {
-    const activity& what = done.what;
-    const platform::nanos start = std::max<platform::nanos>(what.start_time - origin_, 0);
-    std::fprintf(file_,
-                 ",\n"
-                 R"({"ph":"X","name":%s,"cat":"%s","pid":%ld,"tid":%d,"ts":%)" PRId64
-                 ".%03d"
-                 R"(,"dur":%)" PRId64
-                 ".%03d"
-                 R"(,"args":{"id":%)" PRIu64,
-                 what.name, kind_name(what.kind), process, done.thread, start / 1000,
-                 static_cast<int>(start % 1000), done.duration / 1000,
-                 static_cast<int>(done.duration % 1000), what.id);
-    if (what.kind != activity_kind::task) {
-      std::fprintf(file_, R"(,"begin":%)" PRId64 R"(,"end":%)" PRId64, what.begin, what.end);
-    }
-    if (what.kind == activity_kind::chunk) std::fprintf(file_, R"(,"lane":%d)", what.lane);
-    std::fputs("}}", file_);
-  }
-
-  const std::string path_;
-  std::FILE* const file_;
-  const std::uint32_t born_ = platform::generation();
-  const platform::nanos origin_ = platform::exact_now();
-  platform::mutex mutex_;
-  std::vector<event> events_;
-  std::size_t dropped_ = 0;
-  std::map<std::string, std::string, std::less<>> names_;
-  std::size_t name_bytes_ = 0;
-  std::vector<std::string> thread_names_;
-};
-
-std::atomic<bool> variable_claimed{false};
-std::atomic<bool> variable_read{false};
-/// Never destroyed, since workers may run until the process is gone.
-std::atomic<recorder*> the_recorder{nullptr};
-
-/// Opens `path`. If another process or copy of parlane traces to it, takes a numbered one instead.
-std::FILE* open_unshared(std::string& path) {
-  const std::string wanted = path;
-  for (int number = 2;; ++number) {
-    std::FILE* file = platform::open_to_write(path.c_str());
-    if (file != nullptr || errno != EBUSY || number > max_count) return file;
-    path = wanted + "." + std::to_string(number);
-  }
+const char* kind_name(activity_kind kind) noexcept {
+  return kind == activity_kind::loop ? "loop" : kind == activity_kind::chunk ? "chunk" : "task";
 }
 
-recorder* open_trace() noexcept {
-  const platform::uncancellable opening;
-  const char* value = std::getenv("PARLANE_TRACE");
-  if (value == nullptr || bare_value(value).empty()) return nullptr;
-  std::FILE* file = nullptr;
+std::string quoted(std::string_view text) { return json_string(text.substr(0, longest_name)); }
+
+template <class AddArguments>
+bool write_event(writer& own, const activity& what, AddArguments add_arguments) {
+  const nanos end = platform::exact_now();
+  if (own.allowance == 0 && !own.is_full) {
+    own.is_full = events_left.fetch_sub(batch) <= 0;
+    own.allowance = batch;
+  }
+  if (own.is_full) return false;
+  --own.allowance;
+
+  own.text.clear();
+  if (std::exchange(own.number, number_of(this_thread())) != number_of(this_thread())) {
+    own.thread = platform::thread_id();
+    own << ",\n"
+        << R"({"ph":"M","name":"thread_name","pid":)" << process << R"(,"tid":)" << own.thread
+        << R"(,"args":{"name":)" << quoted(platform::thread_name()) << "}}";
+  }
+  own << ",\n"
+      << R"({"ph":"X","name":)" << quoted(what.name != nullptr ? what.name : kind_name(what.kind))
+      << R"(,"cat":")" << kind_name(what.kind) << R"(","pid":)" << process << R"(,"tid":)"
+      << own.thread << R"(,"ts":)";
+  own.microseconds(std::max<nanos>(what.start_time - time_zero, 0)) << R"(,"dur":)";
+  own.microseconds(end - what.start_time) << R"(,"args":{"id":)" << what.id;
+  if (what.kind != activity_kind::task) {
+    own << R"(,"begin":)" << what.begin << R"(,"end":)" << what.end;
+  }
+  add_arguments(own);
+  own << "}}";
+  return flush(own);
+}
+
+template <class AddArguments>
+void add_event(const activity& what, AddArguments add_arguments) noexcept {
+  writer* const own = is_tracing() ? writers::own() : nullptr;
+  if (own == nullptr) return;
   try {
-    std::string path(bare_value(value));
-    const std::size_t mark = path.find("%p");
-    if (mark != std::string::npos) path.replace(mark, 2, std::to_string(platform::process_id()));
-    file = open_unshared(path);
-    if (file != nullptr) return new recorder(path, file);
-    warn(path, errno);
+    if (write_event(*own, what, add_arguments)) return;
   } catch (const std::bad_alloc&) {
-    if (file != nullptr) std::fclose(file);
-    std::fputs("parlane: no memory for the trace that PARLANE_TRACE asks for\n", stderr);
+    // Counted below.
   }
-  return nullptr;
-}
-
-// After the host's exit handlers and static destructors, which may run loops.
-PARLANE_AT_UNLOAD(write_trace) {
-  recorder* trace = the_recorder.load();
-  if (trace != nullptr && trace->is_ours()) trace->write();
+  own->dropped.fetch_add(1, std::memory_order_relaxed);
+  // A run that is killed then shows that some are missing.
+  if (!has_dropped.load() && !has_dropped.exchange(true)) *dropped_field = '1';
 }
 
 }  // namespace
 
-bool is_tracing() noexcept {
-  if (!variable_read.load()) {
-    // A child that was forked before the first loop leaves the file to its parent too.
-    if (platform::generation() == 0) {
-      if (!variable_claimed.exchange(true)) {
-        the_recorder.store(open_trace());
-      } else {
-        while (!variable_read.load()) platform::yield();
-      }
-    }
-    if (!variable_read.exchange(true) && the_recorder.load() == nullptr)
-      observer_count.fetch_sub(1);
-  }
-  return the_recorder.load() != nullptr;
+bool start_trace(const output* to) {
+  if (to == nullptr) return false;
+  writers::prepare();
+  writer* const own = writers::own();
+  if (own == nullptr) throw std::bad_alloc();
+  process = platform::process_id();
+  *own << R"({"displayTimeUnit":"ns","otherData":{"dropped_events":)";
+  const std::size_t field = own->text.size();
+  *own << "0" << std::string(widest_number, ' ') << "},\"traceEvents\":[\n"
+       << R"({"ph":"M","name":"process_name","pid":)" << process
+       << R"(,"args":{"name":"parlane"}})";
+  file = new trace_file(*to, "\n]}\n");
+  own->room = file->take_block();
+  char* const header = own->room.add(own->text);
+  if (header == nullptr) return file->finish(), false;
+  dropped_field = header + field;
+  time_zero = platform::exact_now();
+  return true;
 }
 
 void add_to_trace(const activity& what) noexcept {
-  recorder* trace = the_recorder.load();
-  if (trace->is_ours()) trace->add(what);
+  add_event(what, [&](writer& own) {
+    if (what.kind == activity_kind::chunk) own << R"(,"lane":)" << what.lane;
+  });
+}
+
+void add_to_trace(const activity& what, const origin& from, const call_facts& facts,
+                  reason why) noexcept {
+  add_event(what, [&](writer& own) {
+    // Looking up an address would take the loader's lock.
+    if (from.site.file != nullptr) own << R"(,"site":)" << quoted(from.place());
+    own << R"(,"function":)" << quoted(from.function) << R"(,"grain":)" << facts.loop.grain
+        << R"(,"count":)" << facts.threads << R"(,"threads":)" << facts.obtained;
+    if (why != reason::none) own << R"(,"reason":")" << title_of(why) << "\"";
+  });
+}
+
+void finish_trace() {
+  std::uint64_t dropped = 0;
+  writers::for_each([&](const writer& each) { dropped += each.dropped.load(); });
+  has_dropped.store(true);
+  std::to_chars(dropped_field, dropped_field + widest_number, dropped);
+  file->finish();
+  if (dropped != 0) {
+    std::fprintf(stderr,
+                 "parlane: the trace is full, and dropped %s events. PARLANE_PROFILE=1 sums up a "
+                 "run of any length\n",
+                 std::to_string(dropped).c_str());
+  }
+  if (events_left.load() == most_events) {
+    std::fputs("parlane: nothing was recorded for PARLANE_TRACE, since no loop or task finished\n",
+               stderr);
+  }
 }
 
 }  // namespace parlane::core

@@ -257,7 +257,10 @@ int threads_allowed(const position& where, int count) noexcept {
 loan borrow_helpers(const executor_choice* choice, int count, ref<executor_state>& host) noexcept {
   if (count == 1) return {};
   host = executor_for(choice, executor_use::loops);
-  return host ? loan{host.get(), std::min(count, host->threads + 1)} : borrow_threads(count);
+  const loan lent =
+      host ? loan{host.get(), std::min(count, host->threads + 1)} : borrow_threads(count);
+  if (lent.threads < count) this_thread().short_loan = lent.threads;
+  return lent;
 }
 
 void run_shared(thread_state& self, loop_spec& spec) { caller(self, spec).run(); }

@@ -23,10 +23,6 @@ std::uintptr_t identity_of(Function* function, const detail::loop_options* opts)
                                                   : reinterpret_cast<std::uintptr_t>(function);
 }
 
-inline const char* name_of(const detail::loop_options* opts) noexcept {
-  return opts != nullptr ? opts->name : nullptr;
-}
-
 /// Calls `work` on the caller at lane 0, as the whole of a loop.
 template <class Work>
 void run_inline(thread_state& self, int count, const detail::loop_options* opts, stop_scope* stop,

@@ -71,12 +71,12 @@ PARLANE_DETAIL_INLINE void run_loop(index_t begin, index_t end, index_t grain, d
 
 /// Stands in for the body of a loop that is observed, so that other loops pay nothing per chunk.
 struct observed_body {
-  observed_activity loop;
   detail::chunk_fn run;
   void* body;
+  const observed_loop& loop;
 
   void operator()(index_t begin, index_t end) const {
-    const observed_activity chunk(loop, begin, end);
+    const observed_chunk chunk(loop, begin, end);
     run(body, begin, end);
   }
 };
@@ -84,9 +84,10 @@ struct observed_body {
 PARLANE_DETAIL_NOINLINE void run_observed(index_t begin, index_t end, index_t grain,
                                           detail::chunk_fn run, void* body,
                                           const detail::loop_options* opts) {
-  observed_body observed{{activity_kind::loop, name_of(opts), begin, end}, run, body};
-  run_loop(begin, end, grain, &detail::run_chunk<observed_body>, &observed, opts,
-           identity_of(run, opts));
+  const std::uintptr_t identity = identity_of(run, opts);
+  const observed_loop loop(begin, end, grain, opts, identity);
+  observed_body observed{run, body, loop};
+  run_loop(begin, end, grain, &detail::run_chunk<observed_body>, &observed, opts, identity);
 }
 
 PARLANE_DETAIL_INLINE detail::inline_entry enter_inline_as(int lane) noexcept {

@@ -182,16 +182,16 @@ PARLANE_DETAIL_NOINLINE void fork_observed(thread_state& self, functions all,
                                            std::uintptr_t identity,
                                            const detail::loop_options* opts) {
   struct observed_function {
-    const observed_activity& loop;
+    const observed_loop& loop;
     const forked& real;
     int number;
 
     void operator()() const {
-      const observed_activity chunk(loop, number, number + 1);
+      const observed_chunk chunk(loop, number, number + 1);
       real.run(real.callable);
     }
   };
-  const observed_activity loop(activity_kind::loop, name_of(opts), 0, all.count);
+  const observed_loop loop(0, all.count, 1, opts, identity);
   const auto size = static_cast<std::size_t>(all.count);
   auto* const wrappers =
       static_cast<observed_function*>(PARLANE_ALLOCA(size * sizeof(observed_function)));

@@ -184,14 +184,14 @@ void run_tree(index_t begin, index_t end, index_t grain, const detail::reduce_op
 
 /// Stands in for a reduction that is observed. Its chunks are the subtrees that lanes evaluate.
 struct observed_reduction {
-  observed_activity loop;
+  const observed_loop& loop;
   const detail::reduce_ops& ops;
   void* user;
 
   static void subtree(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
                       void* out) {
     const auto& real = *static_cast<observed_reduction*>(self);
-    const observed_activity chunk(real.loop, begin, end);
+    const observed_chunk chunk(real.loop, begin, end);
     real.ops.subtree(real.user, begin, end, leaf, stoppable, out);
   }
 
@@ -200,6 +200,18 @@ struct observed_reduction {
     real.ops.merge(real.user, left, right);
   }
 };
+
+PARLANE_DETAIL_NOINLINE void run_observed(index_t begin, index_t end, index_t grain,
+                                          const detail::reduce_ops& ops, void* user, void* result,
+                                          const detail::loop_options* opts,
+                                          std::uintptr_t identity) {
+  const observed_loop loop(begin, end, grain, opts, identity);
+  observed_reduction observed{loop, ops, user};
+  detail::reduce_ops wrapped = ops;
+  wrapped.subtree = &observed_reduction::subtree;
+  wrapped.merge = &observed_reduction::merge;
+  run_tree(begin, end, grain, wrapped, &observed, result, opts, identity);
+}
 
 }  // namespace
 }  // namespace parlane::core
@@ -210,14 +222,10 @@ inline namespace v1 {
 void detail::run_reduce(index_t begin, index_t end, index_t grain, const reduce_ops& ops,
                         void* self, void* result, const loop_options* opts) {
   const std::uintptr_t identity = core::identity_of(ops.subtree, opts);
-  if (!core::is_observed())
-    return core::run_tree(begin, end, grain, ops, self, result, opts, identity);
-  core::observed_reduction observed{
-      {activity_kind::loop, core::name_of(opts), begin, end}, ops, self};
-  reduce_ops wrapped = ops;
-  wrapped.subtree = &core::observed_reduction::subtree;
-  wrapped.merge = &core::observed_reduction::merge;
-  core::run_tree(begin, end, grain, wrapped, &observed, result, opts, identity);
+  if (core::is_observed()) {
+    return core::run_observed(begin, end, grain, ops, self, result, opts, identity);
+  }
+  core::run_tree(begin, end, grain, ops, self, result, opts, identity);
 }
 
 }  // namespace v1

@@ -2,6 +2,7 @@
 
 #include "core/loops/caller.hpp"
 #include "core/loops/scope_region.hpp"
+#include "core/state/metering.hpp"
 #include "core/sync/once_in_child.hpp"
 
 namespace parlane {
@@ -50,6 +51,7 @@ scope_state& scope_state::make(thread_state& self) {
 }
 
 void scope_state::destroy(const thread_state& self) noexcept {
+  if (record != nullptr) core::destroy_scope_record(record);
   this->~scope_state();
   spare_scopes::free(spares_of(self), this);
 }

@@ -27,9 +27,11 @@ void deallocate(const thread_state& self, scope_task& item) noexcept {
 }
 
 /// Throws what the task throws, or else a context's hook.
-PARLANE_DETAIL_NOINLINE void call_with_extras(scope_task& item) {
-  std::optional<observed_activity> observed;
-  if (is_observed()) observed.emplace(activity_kind::task, item.name, 0, 0);
+PARLANE_DETAIL_NOINLINE void call_with_extras(scope_task& item, call_record* record) {
+  std::optional<observed_task> observed;
+  if (is_observed()) observed.emplace(item.name);
+  std::optional<metered_body> metered;
+  if (record != nullptr) metered.emplace(frame_for_tasks(*record), 0, 0);
   auto work = [&] { item.ops->run(layout::payload(item), nullptr); };
   if (const std::exception_ptr error = run_in_context(layout::states(item), item.contexts, work)) {
     std::rethrow_exception(error);
@@ -121,7 +123,7 @@ stop_token task_set::token() {
 bool task_set::run(thread_state& self, scope_task& item) noexcept {
   const std::uint32_t born = platform::generation();
   const auto work = [&] {
-    item.contexts != 0 || is_observed() ? call_with_extras(item)
+    item.contexts != 0 || is_observed() ? call_with_extras(item, record)
                                         : item.ops->run(layout::payload(item), nullptr);
   };
   {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <parlane/detail/recording.hpp>
 #include <parlane/detail/task.hpp>
 
 #include "core/loops/call.hpp"
@@ -83,6 +84,9 @@ class task_set : public call {
   void cancel() noexcept;
   /// Throws std::bad_alloc.
   stop_token token();
+
+  /// Null unless the profile or the trace is on.
+  detail::call_record* record = nullptr;
 
  protected:
   explicit task_set(const thread_state& maker) noexcept

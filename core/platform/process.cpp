@@ -7,11 +7,13 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <unwind.h>
 
 #include <cerrno>
+#include <cinttypes>
 #include <cstdlib>
 
 #if defined(__linux__)
@@ -62,6 +64,16 @@ bool is_called_from_library_of(void* code) noexcept {
   return _Unwind_Backtrace(look, library.dli_fbase) != _URC_END_OF_STACK;
 }
 
+std::string describe_code(std::uintptr_t address) {
+  Dl_info found{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address.
+  if (dladdr(reinterpret_cast<void*>(address), &found) == 0) found = {};
+  char offset[24];
+  std::snprintf(offset, sizeof offset, "+0x%" PRIxPTR,
+                address - reinterpret_cast<std::uintptr_t>(found.dli_fbase));
+  return (found.dli_fname != nullptr ? found.dli_fname : "") + std::string(offset);
+}
+
 long process_id() noexcept { return getpid(); }
 
 void set_variable(const char* name, const char* value) noexcept { setenv(name, value, 1); }
@@ -72,15 +84,30 @@ std::FILE* open_to_read(const char* path) noexcept {
 }
 
 std::FILE* open_to_write(const char* path) noexcept {
-  std::FILE* file = std::fopen(path, PARLANE_LINUX ? "abe" : "ab");
   struct stat about {};
-  if (file == nullptr || fstat(fileno(file), &about) != 0 || !S_ISREG(about.st_mode)) return file;
+  if (stat(path, &about) == 0 && !S_ISREG(about.st_mode)) {
+    return std::fopen(path, PARLANE_LINUX ? "abe" : "ab");
+  }
+  // Only one that can be read can be mapped.
+  std::FILE* file = std::fopen(path, PARLANE_LINUX ? "a+be" : "a+b");
+  if (file == nullptr) return file;
   const bool busy = flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   if (!busy && ftruncate(fileno(file), 0) == 0) return file;
   const int error = busy ? EBUSY : errno;
   std::fclose(file);
   errno = error;
   return nullptr;
+}
+
+bool is_regular(std::FILE* file) noexcept {
+  struct stat about {};
+  return fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode);
+}
+
+char* map_file(std::FILE* file, std::size_t offset, std::size_t size) noexcept {
+  void* const mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file),
+                            static_cast<off_t>(offset));
+  return mapped != MAP_FAILED ? static_cast<char*>(mapped) : nullptr;
 }
 
 bool close_written(std::FILE* file) noexcept {

@@ -11,7 +11,7 @@
 #include <cerrno>
 #include <thread>
 
-#if PARLANE_LINUX
+#if defined(__linux__)
 #include <sys/syscall.h>
 #endif
 
@@ -127,6 +127,18 @@ bool is_cramped(std::size_t stack_size) noexcept {
 }
 
 bool is_own_thread() noexcept { return own_thread != nullptr; }
+
+std::uint64_t thread_id() noexcept {
+#if defined(__linux__)
+  return static_cast<std::uint64_t>(syscall(SYS_gettid));
+#elif defined(__APPLE__)
+  std::uint64_t id = 0;
+  pthread_threadid_np(nullptr, &id);
+  return id;
+#else
+  return std::hash<std::thread::id>()(std::this_thread::get_id()) % INT32_MAX;
+#endif
+}
 
 std::string thread_name() {
 #if PARLANE_LINUX

@@ -72,6 +72,9 @@ bool is_cramped(std::size_t stack_size) noexcept;
 /// Whether the calling thread was started by `thread`.
 bool is_own_thread() noexcept;
 
+/// The system's number for the calling thread, as debuggers and profilers show it.
+std::uint64_t thread_id() noexcept;
+
 /// The calling thread's name, or "thread" where the system does not tell.
 std::string thread_name();
 

@@ -114,6 +114,8 @@ bool default_count_was_set() noexcept { return loop_setting.was_set(); }
 
 int aten_default() noexcept { return aten_setting.get(); }
 
+const char* aten_default_source() noexcept { return aten_setting.source(); }
+
 int interop_count() noexcept { return interop_setting.get(); }
 
 const char* interop_count_source() noexcept { return interop_setting.source(); }

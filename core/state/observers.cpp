@@ -6,7 +6,6 @@
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
 #include "core/state/thread_state.hpp"
-#include "core/state/trace_sink.hpp"
 
 namespace parlane::core {
 namespace {
@@ -36,13 +35,19 @@ void tell(place& at, std::uint32_t serial, bool finished, const activity& what) 
   if (platform::generation() == born) at.calls.fetch_sub(1);
 }
 
+/// The profile alone needs no activities.
+bool has_listeners() noexcept {
+  const int own = is_recording() ? 1 : 0;
+  return is_tracing() || observer_count.load() > own;
+}
+
 }  // namespace
+
+std::uint64_t next_activity_id() noexcept { return last_id.fetch_add(1) + 1; }
 
 observed_activity::observed_activity(activity_kind kind, const char* name, index_t begin,
                                      index_t end) noexcept
-    : what_{kind, name, 0, begin, end, 0, 0}, muted_(in_observer) {
-  traced_ = is_tracing();
-  what_.id = last_id.fetch_add(1) + 1;
+    : what_{kind, name, next_activity_id(), begin, end, 0, 0}, muted_(in_observer) {
   start();
 }
 
@@ -55,7 +60,6 @@ observed_activity::observed_activity(const observed_activity& loop, index_t begi
             end,
             this_thread().where.lane_number(),
             0},
-      traced_(loop.traced_),
       muted_(loop.muted_) {
   start();
 }
@@ -70,11 +74,24 @@ void observed_activity::start() noexcept {
 }
 
 observed_activity::~observed_activity() {
-  if (traced_) add_to_trace(what_);
+  // A loop is written with what was measured of it.
+  if (what_.kind != activity_kind::loop) add_to_trace(what_);
   for (int id = max_observers; id-- > 0;) {
     if (told_[id] != 0) tell(places[id], told_[id], true, what_);
   }
   in_observer = was_muted_;
+}
+
+observed_loop::observed_loop(index_t begin, index_t end, index_t grain,
+                             const detail::loop_options* opts, std::uintptr_t code) noexcept
+    : metered_(begin, end, grain, opts, code) {
+  if (!has_listeners()) return;
+  told_.emplace(activity_kind::loop, opts != nullptr ? opts->name : nullptr, begin, end);
+  metered_.trace_as(told_->what());
+}
+
+observed_task::observed_task(const char* name) noexcept {
+  if (has_listeners()) told_.emplace(activity_kind::task, name, 0, 0);
 }
 
 }  // namespace parlane::core

@@ -62,6 +62,15 @@ std::optional<int> parse_ceiling(std::string_view text) noexcept {
   return static_cast<int>(std::min<std::uint64_t>(*value, max_count));
 }
 
+std::optional<bool> parse_switch(std::string_view text) noexcept {
+  const auto is_typed = [bare = bare_value(text)](const char* word) { return is_word(bare, word); };
+  const auto on = {"1", "on", "yes", "true"};
+  const auto off = {"0", "off", "no", "false"};
+  if (std::any_of(on.begin(), on.end(), is_typed)) return true;
+  if (std::any_of(off.begin(), off.end(), is_typed)) return false;
+  return std::nullopt;
+}
+
 std::optional<placement> parse_placement(std::string_view text) noexcept {
   text = bare_value(text);
   if (is_word(text, "none")) return placement::none;

@@ -25,6 +25,9 @@ std::optional<int> parse_count_list(std::string_view text) noexcept;
 /// A number from 1 up. One above max_count bounds nothing, and gives that.
 std::optional<int> parse_ceiling(std::string_view text) noexcept;
 
+/// 1, on, yes or true, and their opposites.
+std::optional<bool> parse_switch(std::string_view text) noexcept;
+
 std::optional<wait_policy> parse_wait_policy(std::string_view text) noexcept;
 
 std::optional<placement> parse_placement(std::string_view text) noexcept;

@@ -78,6 +78,7 @@ void forget_defaults() noexcept;
 
 /// What decided a setting, for get_parallel_info().
 const char* default_count_source() noexcept;
+const char* aten_default_source() noexcept;
 /// Null if nothing did.
 const char* ceiling_source() noexcept;
 const char* interop_count_source() noexcept;

@@ -96,6 +96,8 @@ struct thread_state {
   unsigned suspensions = 0;
   /// Of the loops that it has led a team in, how many in a row needed no more threads than CPUs.
   int short_loops = 0;
+  /// For the profile: the threads in the last loan that fell short, or 0 since it was last cleared.
+  int short_loan = 0;
   /// Until then it has little patience with threads that are not promised, and with those that are.
   platform::nanos wary_until[2] = {};
   /// On a loop worker: its number from 1, and what it is pinned for.

@@ -53,7 +53,8 @@ void compute_outcome(task& item, thread_state& self) noexcept {
 }
 
 PARLANE_DETAIL_NOINLINE void compute_observed(task& item, thread_state& self) noexcept {
-  const observed_activity observed(activity_kind::task, item.name, 0, 0);
+  const observed_task observed(item.name);
+  const metered_task metered;
   compute_outcome(item, self);
 }
 

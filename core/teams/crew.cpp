@@ -36,9 +36,8 @@ crew::crew(thread_state& self, int most, const detail::loop_options* opts, detai
 }
 
 void crew::run(thread_state& self, const detail::loop_options* opts) {
-  std::optional<observed_activity> observed;
-  if (is_observed())
-    observed_ = &observed.emplace(activity_kind::loop, core::name_of(opts), 0, most_);
+  std::optional<observed_loop> observed;
+  if (is_observed()) observed_ = &observed.emplace(0, most_, 1, opts, identity_of(run_, opts));
   stop_scope own_stop(self, opts);
   const auto length = static_cast<std::uint64_t>(most_);
   const detail::chunk_fn each = [](void* all, index_t place, index_t) {
@@ -139,7 +138,7 @@ void crew::take_rank(team_member& own) const noexcept {
 
 void crew::work(thread_state& self, team_member& own) noexcept {
   try {
-    std::optional<observed_activity> chunk;
+    std::optional<observed_chunk> chunk;
     if (observed_ != nullptr) chunk.emplace(*observed_, own.rank, own.rank + 1);
     const body_scope body(self);
     run_(body_, own, own.rank, own.size);

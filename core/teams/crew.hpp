@@ -84,7 +84,7 @@ class crew {
   const int most_;
   const detail::member_fn run_;
   void* const body_;
-  const observed_activity* observed_ = nullptr;
+  const observed_loop* observed_ = nullptr;
   barrier barrier_;
   /// Lanes of the region around it that were idle at its start.
   int idle_lanes_ = 0;

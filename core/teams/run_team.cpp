@@ -19,6 +19,7 @@ void collectively(team_member& own, const char* name, Work work) {
                            name + "(), and not from a loop, single() or share()");
   }
   const unwinding_watch unwinding(self);
+  const observed_stretch<false> waiting;
   try {
     const scoped_value<bool> inside(own.is_inside, true);
     // It helps with the others' homes while it waits.
@@ -41,6 +42,7 @@ void run_own_body(void* /*unused*/, index_t begin, index_t end) {
   const team_member& own = *self.member;
   if (own.all.is_broken()) own.all.refuse(own);
   const scoped_value<detail::lane_state> lanes(self.where.lanes, own.lanes);
+  const observed_stretch<true> working;
   own.run(own.body, begin, end);
 }
 
@@ -79,6 +81,7 @@ void detail::team_barrier(team_member& own) {
 void detail::team_single(team_member& own, void (*run)(void* body), void* body) {
   core::collectively(own, "single", [&](core::thread_state&) {
     own.note(-1);
+    const core::observed_stretch<true> working;
     if (own.rank == 0) run(body);
   });
 }

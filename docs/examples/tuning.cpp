@@ -47,7 +47,9 @@ void report(const char* kernel, index_t n, index_t named, const parlane::tuning_
               static_cast<long long>(n), tuned.curve.front().seconds * 1e6, tuned.best.threads,
               static_cast<long long>(tuned.best.grain), tuned.best.seconds * 1e6,
               static_cast<long long>(named), with_named.seconds * 1e6,
-              tuned.complete ? "" : "  (cut short)");
+              !tuned.complete ? "  (cut short)"
+              : tuned.noisy   ? "  (too noisy to trust)"
+                              : "");
 }
 
 bool compare_grains(index_t n, std::chrono::milliseconds budget) {

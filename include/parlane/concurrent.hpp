@@ -1,6 +1,7 @@
 #pragma once
 
 #include <parlane/detail/inline_loop.hpp>
+#include <parlane/detail/recording.hpp>
 #include <parlane/index.hpp>
 #include <type_traits>
 
@@ -25,14 +26,17 @@ void run_job(void* body, int index) {
 /// one of their exceptions. Having made no call, throws std::system_error if a thread cannot start,
 /// std::bad_alloc, or std::invalid_argument unless `count` is from 1 to 4096.
 template <class Int, class F>
-void run_concurrent(Int count, F&& f) {
+void run_concurrent(Int count, F&& f, detail::call_site site = detail::here()) {
   using body = std::remove_reference_t<F>;
   if constexpr (!std::is_invocable_v<body&, int>) {
     static_assert(sizeof(body*) == 0, "parlane: run_concurrent() needs a callable f(int)");
   } else if constexpr (std::is_function_v<body>) {
-    parlane::run_concurrent(count, &f);
+    parlane::run_concurrent(count, &f, site);
   } else {
-    detail::run_together(detail::to_index(count), &detail::run_job<body>, detail::erase(f));
+    const index_t calls = detail::to_index(count);
+    const detail::recorded_call recorded(site, "run_concurrent", detail::call_kind::unjudged, 0,
+                                         calls, 1, nullptr);
+    detail::run_together(calls, &detail::run_job<body>, detail::erase(f));
   }
 }
 

@@ -13,8 +13,9 @@ foreach name : ['native', 'openmp', 'tbb']
   config.set10('BACKEND_' + name.to_upper(), selected_backend == name)
 endforeach
 config.set10('SINGLE_POOL', get_option('single_pool'))
-# On Windows the mark would keep a program from linking an archive. A DLL can be called without it.
-may_be_static = static_only or (on_windows and get_option('default_library') == 'both')
+# With MinGW the mark would keep a program from linking an archive, and a DLL works without it.
+with_mingw = on_windows and cpp.get_argument_syntax() != 'msvc'
+may_be_static = static_only or (with_mingw and get_option('default_library') == 'both')
 config.set('API', may_be_static ? '' : 'PARLANE_DETAIL_IMPORT')
 
 configure_file(input: 'config.h.in', output: 'config.h', configuration: config,

@@ -57,8 +57,9 @@ class lane_accumulators {
 
 /// `Accumulators` is like lane_accumulators, and decides which chunks share an accumulator.
 template <template <class> class Accumulators, class Make, class Fill, class Merge>
-accumulator_of<Make> accumulate_in(index_t first, index_t last, const loop_options& opts,
-                                   Make& make, Fill& fill, Merge& merge) {
+accumulator_of<Make> accumulate_in(call_site site, const char* function, index_t first,
+                                   index_t last, const loop_options& opts, Make& make, Fill& fill,
+                                   Merge& merge) {
   using T = accumulator_of<Make>;
   using from = std::conditional_t<std::is_invocable_v<Merge&, T&, T&&>, T&&, T&>;
   static_assert(works_in_place<Fill, T&, index_t, index_t>(),
@@ -66,6 +67,7 @@ accumulator_of<Make> accumulate_in(index_t first, index_t last, const loop_optio
   static_assert(works_in_place<Merge, T&, from>(),
                 "parlane: merge(into, from) must work in place and return nothing");
 
+  const recorded_call recorded(site, function, call_kind::loop, first, last, opts.grain, &opts);
   if (first >= last) return make();
   if (runs_inline(first, last, opts.grain, &opts)) {
     const inline_scope scope;
@@ -91,27 +93,28 @@ accumulator_of<Make> accumulate_in(index_t first, index_t last, const loop_optio
 /// meet in an accumulator varies, so rounded sums do too. An empty range gives `make()`. Throws as
 /// parallel_for, and std::bad_alloc.
 template <class Begin, class End, class Make, class Fill, class Merge>
-[[nodiscard]] detail::accumulator_of<Make> parallel_accumulate(Begin begin, End end,
-                                                               const options& opts, Make&& make,
-                                                               Fill&& fill, Merge&& merge) {
+[[nodiscard]] detail::accumulator_of<Make> parallel_accumulate(
+    Begin begin, End end, const options& opts, Make&& make, Fill&& fill, Merge&& merge,
+    detail::call_site site = detail::here()) {
   return detail::accumulate_in<detail::lane_accumulators>(
-      detail::to_index(begin), detail::to_index(end), detail::options_access::values(opts), make,
-      fill, merge);
+      site, "parallel_accumulate", detail::to_index(begin), detail::to_index(end),
+      detail::options_access::values(opts), make, fill, merge);
 }
 
 /// The same, cut at multiples of `grain` from `begin`.
 template <class Begin, class End, class Grain, class Make, class Fill, class Merge>
-[[nodiscard]] detail::accumulator_of<Make> parallel_accumulate(Begin begin, End end, Grain grain,
-                                                               Make&& make, Fill&& fill,
-                                                               Merge&& merge) {
-  return parlane::parallel_accumulate(begin, end, options().grain(grain), make, fill, merge);
+[[nodiscard]] detail::accumulator_of<Make> parallel_accumulate(
+    Begin begin, End end, Grain grain, Make&& make, Fill&& fill, Merge&& merge,
+    detail::call_site site = detail::here()) {
+  return parlane::parallel_accumulate(begin, end, options().grain(grain), make, fill, merge, site);
 }
 
 /// The same, with the chunks chosen by timing.
 template <class Begin, class End, class Make, class Fill, class Merge>
-[[nodiscard]] detail::accumulator_of<Make> parallel_accumulate(Begin begin, End end, Make&& make,
-                                                               Fill&& fill, Merge&& merge) {
-  return parlane::parallel_accumulate(begin, end, options(), make, fill, merge);
+[[nodiscard]] detail::accumulator_of<Make> parallel_accumulate(
+    Begin begin, End end, Make&& make, Fill&& fill, Merge&& merge,
+    detail::call_site site = detail::here()) {
+  return parlane::parallel_accumulate(begin, end, options(), make, fill, merge, site);
 }
 
 }  // namespace v1

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <parlane/detail/inline_loop.hpp>
+#include <parlane/detail/recording.hpp>
 #include <parlane/index.hpp>
 #include <parlane/options.hpp>
 #include <type_traits>
@@ -40,6 +41,15 @@ void for_range(index_t begin, index_t end, index_t grain, const loop_options* op
   }
 }
 
+/// The same for a loop of the user's, which `function` has begun.
+template <class Body>
+PARLANE_DETAIL_INLINE void for_range_at(call_site site, const char* function, index_t begin,
+                                        index_t end, index_t grain, const loop_options* opts,
+                                        Body& body) {
+  const recorded_call recorded(site, function, call_kind::loop, begin, end, grain, opts);
+  detail::for_range(begin, end, grain, opts, body);
+}
+
 }  // namespace detail
 
 /// Calls `body(b, e)` on disjoint chunks that cover [begin, end), cut at multiples of `grain` from
@@ -47,23 +57,26 @@ void for_range(index_t begin, index_t end, index_t grain, const loop_options* op
 /// std::invalid_argument for a negative grain or a bound above INT64_MAX, and parlane::cancelled
 /// if an enclosing loop's stop made it skip work.
 template <class Begin, class End, class Grain, class Body>
-void parallel_for(Begin begin, End end, Grain grain, Body&& body) {
-  detail::for_range(detail::to_index(begin), detail::to_index(end), detail::to_grain(grain),
-                    nullptr, body);
+void parallel_for(Begin begin, End end, Grain grain, Body&& body,
+                  detail::call_site site = detail::here()) {
+  detail::for_range_at(site, "parallel_for", detail::to_index(begin), detail::to_index(end),
+                       detail::to_grain(grain), nullptr, body);
 }
 
 /// The same, with the chunks chosen by timing the body: a cheap loop stays on the caller.
 template <class Begin, class End, class Body>
-void parallel_for(Begin begin, End end, Body&& body) {
-  detail::for_range(detail::to_index(begin), detail::to_index(end), detail::no_grain, nullptr,
-                    body);
+void parallel_for(Begin begin, End end, Body&& body, detail::call_site site = detail::here()) {
+  detail::for_range_at(site, "parallel_for", detail::to_index(begin), detail::to_index(end),
+                       detail::no_grain, nullptr, body);
 }
 
 /// The same, as `opts` says. Throws parlane::cancelled if a stop made it skip work.
 template <class Begin, class End, class Body>
-void parallel_for(Begin begin, End end, const options& opts, Body&& body) {
+void parallel_for(Begin begin, End end, const options& opts, Body&& body,
+                  detail::call_site site = detail::here()) {
   const detail::loop_options& values = detail::options_access::values(opts);
-  detail::for_range(detail::to_index(begin), detail::to_index(end), values.grain, &values, body);
+  detail::for_range_at(site, "parallel_for", detail::to_index(begin), detail::to_index(end),
+                       values.grain, &values, body);
 }
 
 /// The number of chunks that the fixed schedule makes of [begin, end) with `opts` and the count

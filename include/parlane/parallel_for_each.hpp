@@ -124,7 +124,8 @@ void for_sequence(Iterator first, const Iterator& last, const loop_options& opts
 /// first walks the range once. `f` may change its item, but not which items there are. Throws as
 /// parallel_for, and std::bad_alloc.
 template <class Iterator, class F>
-void parallel_for_each(Iterator first, Iterator last, const options& opts, F&& f) {
+void parallel_for_each(Iterator first, Iterator last, const options& opts, F&& f,
+                       detail::call_site site = detail::here()) {
   const detail::loop_options& values = detail::options_access::values(opts);
   if constexpr (!detail::traverses<Iterator, std::forward_iterator_tag>) {
     static_assert(sizeof(Iterator) == 0,
@@ -135,16 +136,21 @@ void parallel_for_each(Iterator first, Iterator last, const options& opts, F&& f
   } else if constexpr (detail::traverses<Iterator, std::random_access_iterator_tag>) {
     const detail::indexed<Iterator> items{first};
     const auto body = [&](index_t b, index_t e) { detail::visit_items(items.at(b), e - b, f); };
-    detail::for_range(0, static_cast<index_t>(last - first), values.grain, &values, body);
+    detail::for_range_at(site, "parallel_for_each", 0, static_cast<index_t>(last - first),
+                         values.grain, &values, body);
   } else {
+    // Its loop will tell how many there are.
+    const detail::recorded_call recorded(site, "parallel_for_each", detail::call_kind::loop, 0,
+                                         first != last ? 1 : 0, values.grain, &values);
     detail::for_sequence(first, last, values, f);
   }
 }
 
 /// The same, with the chunks chosen by timing.
 template <class Iterator, class F>
-void parallel_for_each(Iterator first, Iterator last, F&& f) {
-  parlane::parallel_for_each(first, last, options(), f);
+void parallel_for_each(Iterator first, Iterator last, F&& f,
+                       detail::call_site site = detail::here()) {
+  parlane::parallel_for_each(first, last, options(), f, site);
 }
 
 }  // namespace v1

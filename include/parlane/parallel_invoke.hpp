@@ -29,10 +29,16 @@ forked fork_of(F& f) noexcept {
 }
 
 template <class... Functions>
+constexpr bool can_invoke() noexcept {
+  constexpr bool can = (std::is_invocable_v<Functions&> && ...);
+  static_assert(can, "parlane: parallel_invoke() needs callables that take no arguments");
+  return can;
+}
+
+template <class... Functions>
 void invoke_all(const loop_options* opts, Functions&... functions) {
-  if constexpr (!(std::is_invocable_v<Functions&> && ...)) {
-    static_assert(sizeof...(Functions) == 0,
-                  "parlane: parallel_invoke() needs callables that take no arguments");
+  if constexpr (!can_invoke<Functions...>()) {
+    return;
   } else if constexpr (sizeof...(Functions) == 1) {
     const auto body = [&](index_t, index_t) { (static_cast<void>(functions()), ...); };
     detail::for_range(0, 1, 1, opts, body);
@@ -45,18 +51,57 @@ void invoke_all(const loop_options* opts, Functions&... functions) {
 template <class... Arguments>
 inline constexpr bool has_options = (std::is_same_v<std::decay_t<Arguments>, options> || ...);
 
+/// The first of several functions. No default argument can follow those, so it notes the place.
+struct first_function {
+  template <class F, class = std::enable_if_t<!has_options<F> &&
+                                              !std::is_same_v<std::decay_t<F>, first_function>>>
+  PARLANE_DETAIL_INLINE first_function(F&& f, call_site place = here()) noexcept : site(place) {
+    if constexpr (can_invoke<std::remove_reference_t<F>>()) erased = detail::fork_of(f);
+  }
+
+  template <class... Functions>
+  PARLANE_DETAIL_INLINE void run_with(const loop_options* opts, Functions&... others) const {
+    if constexpr (can_invoke<Functions...>()) {
+      constexpr int count = 1 + sizeof...(Functions);
+      const recorded_call recorded(site, "parallel_invoke", call_kind::functions, 0, count, 1,
+                                   opts);
+      const forked all[] = {erased, detail::fork_of(others)...};
+      run_fork(all, count, opts);
+    }
+  }
+
+  forked erased{};
+  call_site site;
+};
+
 }  // namespace detail
 
 /// Calls each function once, as the items of one loop, and returns when all have run. They are not
 /// copied, and must not wait for each other. Throws as parallel_for.
-template <class... Functions>
-std::enable_if_t<!detail::has_options<Functions...>> parallel_invoke(Functions&&... functions) {
-  detail::invoke_all(nullptr, functions...);
+template <class Second, class... Others>
+std::enable_if_t<!detail::has_options<Second, Others...>> parallel_invoke(
+    const detail::first_function& first, Second&& second, Others&&... others) {
+  first.run_with(nullptr, second, others...);
 }
 
 /// The same, as `opts` says. Its grain does not apply.
+template <class Second, class... Others>
+void parallel_invoke(const options& opts, const detail::first_function& first, Second&& second,
+                     Others&&... others) {
+  first.run_with(&detail::options_access::values(opts), second, others...);
+}
+
+/// The same for one function, or none.
 template <class... Functions>
-void parallel_invoke(const options& opts, Functions&&... functions) {
+std::enable_if_t<sizeof...(Functions) <= 1 && !detail::has_options<Functions...>> parallel_invoke(
+    Functions&&... functions) {
+  detail::invoke_all(nullptr, functions...);
+}
+
+/// The same, as `opts` says.
+template <class... Functions>
+std::enable_if_t<sizeof...(Functions) <= 1> parallel_invoke(const options& opts,
+                                                            Functions&&... functions) {
   detail::invoke_all(&detail::options_access::values(opts), functions...);
 }
 

@@ -84,30 +84,29 @@ class run_accumulators {
 /// moved to another lane; those places vary, so rounded sums do too. An empty range gives `make()`.
 /// Throws as parallel_for, and std::bad_alloc.
 template <class Begin, class End, class Make, class Fill, class Merge>
-[[nodiscard]] detail::accumulator_of<Make> parallel_ordered_accumulate(Begin begin, End end,
-                                                                       const options& opts,
-                                                                       Make&& make, Fill&& fill,
-                                                                       Merge&& merge) {
+[[nodiscard]] detail::accumulator_of<Make> parallel_ordered_accumulate(
+    Begin begin, End end, const options& opts, Make&& make, Fill&& fill, Merge&& merge,
+    detail::call_site site = detail::here()) {
   return detail::accumulate_in<detail::run_accumulators>(
-      detail::to_index(begin), detail::to_index(end), detail::options_access::values(opts), make,
-      fill, merge);
+      site, "parallel_ordered_accumulate", detail::to_index(begin), detail::to_index(end),
+      detail::options_access::values(opts), make, fill, merge);
 }
 
 /// The same, cut at multiples of `grain` from `begin`.
 template <class Begin, class End, class Grain, class Make, class Fill, class Merge>
-[[nodiscard]] detail::accumulator_of<Make> parallel_ordered_accumulate(Begin begin, End end,
-                                                                       Grain grain, Make&& make,
-                                                                       Fill&& fill, Merge&& merge) {
-  return parlane::parallel_ordered_accumulate(begin, end, options().grain(grain), make, fill,
-                                              merge);
+[[nodiscard]] detail::accumulator_of<Make> parallel_ordered_accumulate(
+    Begin begin, End end, Grain grain, Make&& make, Fill&& fill, Merge&& merge,
+    detail::call_site site = detail::here()) {
+  return parlane::parallel_ordered_accumulate(begin, end, options().grain(grain), make, fill, merge,
+                                              site);
 }
 
 /// The same, with the chunks chosen by timing.
 template <class Begin, class End, class Make, class Fill, class Merge>
-[[nodiscard]] detail::accumulator_of<Make> parallel_ordered_accumulate(Begin begin, End end,
-                                                                       Make&& make, Fill&& fill,
-                                                                       Merge&& merge) {
-  return parlane::parallel_ordered_accumulate(begin, end, options(), make, fill, merge);
+[[nodiscard]] detail::accumulator_of<Make> parallel_ordered_accumulate(
+    Begin begin, End end, Make&& make, Fill&& fill, Merge&& merge,
+    detail::call_site site = detail::here()) {
+  return parlane::parallel_ordered_accumulate(begin, end, options(), make, fill, merge, site);
 }
 
 }  // namespace v1

@@ -13,28 +13,32 @@ inline namespace v1 {
 /// grain. The schedule and alignment of `opts` do not apply. Throws as parallel_for, and then
 /// leaves valid but unspecified values in the output. Without `op` it adds.
 template <class In, class Out, class Op = detail::add>
-Out parallel_inclusive_scan(In first, In last, Out out, const options& opts, Op&& op = {}) {
-  return detail::scan_range<false>(first, last, out, opts, nullptr, op);
+Out parallel_inclusive_scan(In first, In last, Out out, const options& opts, Op&& op = {},
+                            detail::call_site site = detail::here()) {
+  return detail::scan_range<false>(site, first, last, out, opts, nullptr, op);
 }
 
 /// The same, with the default options.
 template <class In, class Out, class Op = detail::add, class = detail::unless_options<Op>>
-Out parallel_inclusive_scan(In first, In last, Out out, Op&& op = {}) {
-  return detail::scan_range<false>(first, last, out, options(), nullptr, op);
+Out parallel_inclusive_scan(In first, In last, Out out, Op&& op = {},
+                            detail::call_site site = detail::here()) {
+  return detail::scan_range<false>(site, first, last, out, options(), nullptr, op);
 }
 
 /// As parallel_inclusive_scan, but `out[i]` joins `initial` and the items before `first[i]`.
 template <class In, class Out, class T, class Op = detail::add>
 Out parallel_exclusive_scan(In first, In last, Out out, const options& opts, T initial,
-                            Op&& op = {}) {
+                            Op&& op = {}, detail::call_site site = detail::here()) {
   auto carry = static_cast<detail::item_of<Out>>(std::move(initial));
-  return detail::scan_range<true>(first, last, out, opts, detail::pointer_to(carry), op);
+  return detail::scan_range<true>(site, first, last, out, opts, detail::pointer_to(carry), op);
 }
 
 /// The same, with the default options.
 template <class In, class Out, class T, class Op = detail::add, class = detail::unless_options<T>>
-Out parallel_exclusive_scan(In first, In last, Out out, T initial, Op&& op = {}) {
-  return parlane::parallel_exclusive_scan(first, last, out, options(), std::move(initial), op);
+Out parallel_exclusive_scan(In first, In last, Out out, T initial, Op&& op = {},
+                            detail::call_site site = detail::here()) {
+  return parlane::parallel_exclusive_scan(first, last, out, options(), std::move(initial), op,
+                                          site);
 }
 
 }  // namespace v1

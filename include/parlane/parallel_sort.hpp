@@ -12,16 +12,18 @@ inline namespace v1 {
 /// it was a move that threw. The schedule and alignment of `opts` do not apply.
 /// Without `compare` it sorts by `<`.
 template <class Iterator, class Compare = detail::ascending>
-void parallel_sort(Iterator first, Iterator last, const options& opts, Compare&& compare = {}) {
-  detail::sort_range<true>(first, last, detail::options_access::values(opts), compare,
+void parallel_sort(Iterator first, Iterator last, const options& opts, Compare&& compare = {},
+                   detail::call_site site = detail::here()) {
+  detail::sort_range<true>(site, first, last, detail::options_access::values(opts), compare,
                            [](auto&... all) { detail::sort_stably(all...); });
 }
 
 /// The same, with the default options.
 template <class Iterator, class Compare = detail::ascending,
           class = detail::unless_options<Compare>>
-void parallel_sort(Iterator first, Iterator last, Compare&& compare = {}) {
-  parlane::parallel_sort(first, last, options(), compare);
+void parallel_sort(Iterator first, Iterator last, Compare&& compare = {},
+                   detail::call_site site = detail::here()) {
+  parlane::parallel_sort(first, last, options(), compare, site);
 }
 
 }  // namespace v1

@@ -13,16 +13,17 @@ inline namespace v1 {
 /// it sorts by `<`.
 template <class Iterator, class Compare = detail::ascending>
 void parallel_unstable_sort(Iterator first, Iterator last, const options& opts,
-                            Compare&& compare = {}) {
-  detail::sort_range<false>(first, last, detail::options_access::values(opts), compare,
+                            Compare&& compare = {}, detail::call_site site = detail::here()) {
+  detail::sort_range<false>(site, first, last, detail::options_access::values(opts), compare,
                             [](auto&... all) { detail::quicksort(all...).run(); });
 }
 
 /// The same, with the default options.
 template <class Iterator, class Compare = detail::ascending,
           class = detail::unless_options<Compare>>
-void parallel_unstable_sort(Iterator first, Iterator last, Compare&& compare = {}) {
-  parlane::parallel_unstable_sort(first, last, options(), compare);
+void parallel_unstable_sort(Iterator first, Iterator last, Compare&& compare = {},
+                            detail::call_site site = detail::here()) {
+  parlane::parallel_unstable_sort(first, last, options(), compare, site);
 }
 
 }  // namespace v1

@@ -345,6 +345,9 @@ PARLANE_API const char* parlane_backend_name(void) PARLANE_DETAIL_NOEXCEPT;
 /// Returns the length of the whole report, or 0 if it failed. Null for `text` only asks the length.
 PARLANE_API size_t parlane_get_parallel_info(char* text, size_t capacity) PARLANE_DETAIL_NOEXCEPT;
 
+/// The same for the table of PARLANE_PROFILE, which may be longer at the next call.
+PARLANE_API size_t parlane_get_profile(char* text, size_t capacity) PARLANE_DETAIL_NOEXCEPT;
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <parlane/detail/recording.hpp>
 #include <parlane/parallel_for.hpp>
 #include <type_traits>
 
@@ -82,17 +83,18 @@ class team {
 namespace detail {
 struct team_access {
   template <class F>
-  static void run(const loop_options* opts, F& f) {
+  static void run(const loop_options* opts, F& f, call_site site) {
     if constexpr (!std::is_invocable_v<F&, team&>) {
       static_assert(sizeof(F*) == 0, "parlane: run_team() needs a callable f(parlane::team&)");
     } else if constexpr (std::is_function_v<F>) {
       F* pointer = &f;
-      run(opts, pointer);
+      run(opts, pointer, site);
     } else {
       const member_fn call = [](void* body, team_member& member, int rank, int size) {
         team own(member, rank, size);
         static_cast<void>((*static_cast<F*>(body))(own));
       };
+      const recorded_call recorded(site, "run_team", call_kind::team, 0, 1, no_grain, opts);
       run_members(call, detail::erase(f), opts);
     }
   }
@@ -104,14 +106,14 @@ struct team_access {
 /// have, and rethrows the first exception. Throws std::bad_alloc, and parlane::cancelled if a stop
 /// came before the start or made a loop inside skip work.
 template <class F>
-void run_team(F&& f) {
-  detail::team_access::run(nullptr, f);
+void run_team(F&& f, detail::call_site site = detail::here()) {
+  detail::team_access::run(nullptr, f, site);
 }
 
 /// The same, with the count, name, stop and poll of `opts`.
 template <class F>
-void run_team(const options& opts, F&& f) {
-  detail::team_access::run(&detail::options_access::values(opts), f);
+void run_team(const options& opts, F&& f, detail::call_site site = detail::here()) {
+  detail::team_access::run(&detail::options_access::values(opts), f, site);
 }
 
 }  // namespace v1

@@ -15,6 +15,16 @@ PARLANE_API void pop_count(int previous) noexcept;
 PARLANE_API void change_keep_awake(int change) noexcept;
 /// Writes at most `capacity` characters, unterminated, and returns the whole length.
 PARLANE_API std::size_t write_parallel_info(char* text, std::size_t capacity);
+PARLANE_API std::size_t write_profile(char* text, std::size_t capacity);
+
+inline std::string text_from(std::size_t (*write)(char* text, std::size_t capacity)) {
+  std::string text(2048, '\0');
+  std::size_t length = 0;
+  // With room to spare, since the text may have grown by the next call.
+  while ((length = write(text.data(), text.size())) > text.size()) text.resize(2 * length);
+  text.resize(length);
+  return text;
+}
 }  // namespace detail
 
 /// Sets the process's default count: the most threads in a loop, its caller included. Running
@@ -107,15 +117,11 @@ PARLANE_API void set_stack_size(std::size_t bytes);
 PARLANE_API const char* backend_name() noexcept;
 
 /// A report for people: the backend, the counts, and what decided them. Starts no thread.
-inline std::string get_parallel_info() {
-  std::string text;
-  for (std::size_t needed = 1024; needed != text.size();) {
-    text.resize(needed);
-    needed = detail::write_parallel_info(text.data(), text.size());
-    if (needed < text.size()) text.resize(needed);
-  }
-  return text;
-}
+inline std::string get_parallel_info() { return detail::text_from(&detail::write_parallel_info); }
+
+/// A report for people: the table that PARLANE_PROFILE prints at exit, for the calls that have
+/// ended so far. Without that variable it says that there is none.
+inline std::string get_profile() { return detail::text_from(&detail::write_profile); }
 
 }  // namespace v1
 }  // namespace parlane

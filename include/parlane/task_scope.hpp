@@ -1,5 +1,6 @@
 #pragma once
 
+#include <parlane/detail/recording.hpp>
 #include <parlane/detail/task.hpp>
 #include <parlane/stop.hpp>
 #include <type_traits>
@@ -13,6 +14,7 @@ namespace detail {
 struct scope_state;
 
 PARLANE_API PARLANE_DETAIL_HOT_CALL scope_state* open_scope();
+PARLANE_API PARLANE_DETAIL_COLD void record_scope(scope_state* state, call_site site) noexcept;
 PARLANE_API PARLANE_DETAIL_HOT_CALL void run_in_scope(scope_state* state, const task_ops& ops,
                                                       void* source, const char* name);
 PARLANE_API PARLANE_DETAIL_HOT_CALL bool wait_for_scope(scope_state* state);
@@ -30,7 +32,9 @@ class task_scope {
  public:
   /// Made in a loop or in another scope's task, it shares their threads and their stop.
   /// Throws std::bad_alloc.
-  task_scope() : state_(detail::open_scope()) {}
+  task_scope(detail::call_site site = detail::here()) : state_(detail::open_scope()) {
+    if (!detail::is_unrecorded.is_set()) detail::record_scope(state_, site);
+  }
   task_scope(const task_scope&) = delete;
   task_scope& operator=(const task_scope&) = delete;
 

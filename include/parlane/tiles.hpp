@@ -151,12 +151,15 @@ struct tile_strips {
 /// Calls `body(tile)` once for each tile of `grid`, in any order. With a grain, an alignment or the
 /// fixed schedule, it is a parallel_for over the tiles' numbers. Throws as parallel_for.
 template <std::size_t N, class Body>
-void parallel_for_tiles(const tile_grid<N>& grid, const options& opts, Body&& body) {
+void parallel_for_tiles(const tile_grid<N>& grid, const options& opts, Body&& body,
+                        detail::call_site site = detail::here()) {
   if constexpr (std::is_invocable_v<Body&, const tile<N>&>) {
-    const detail::tile_strips strips(grid, detail::options_access::values(opts));
-    parlane::parallel_for(0, grid.size(), opts, [&](index_t first, index_t last) {
+    const detail::loop_options& values = detail::options_access::values(opts);
+    const detail::tile_strips strips(grid, values);
+    const auto tiles = [&](index_t first, index_t last) {
       strips.for_each(grid, first, last, body);
-    });
+    };
+    detail::for_range_at(site, "parallel_for_tiles", 0, grid.size(), values.grain, &values, tiles);
   } else {
     static_assert(N == 0, "parlane: the body must be callable as body(tile)");
   }
@@ -164,22 +167,23 @@ void parallel_for_tiles(const tile_grid<N>& grid, const options& opts, Body&& bo
 
 /// The same, with the default options: a cheap grid stays on the caller.
 template <std::size_t N, class Body>
-void parallel_for_tiles(const tile_grid<N>& grid, Body&& body) {
-  parlane::parallel_for_tiles(grid, options(), body);
+void parallel_for_tiles(const tile_grid<N>& grid, Body&& body,
+                        detail::call_site site = detail::here()) {
+  parlane::parallel_for_tiles(grid, options(), body, site);
 }
 
 /// The same over `tile_grid(shape, tile_size)`, and throws as that does too.
 template <std::size_t N, class Body>
 void parallel_for_tiles(const detail::extent (&shape)[N], const detail::extent (&tile_size)[N],
-                        const options& opts, Body&& body) {
-  parlane::parallel_for_tiles(tile_grid<N>(shape, tile_size), opts, body);
+                        const options& opts, Body&& body, detail::call_site site = detail::here()) {
+  parlane::parallel_for_tiles(tile_grid<N>(shape, tile_size), opts, body, site);
 }
 
 /// The same, with the default options.
 template <std::size_t N, class Body>
 void parallel_for_tiles(const detail::extent (&shape)[N], const detail::extent (&tile_size)[N],
-                        Body&& body) {
-  parlane::parallel_for_tiles(tile_grid<N>(shape, tile_size), options(), body);
+                        Body&& body, detail::call_site site = detail::here()) {
+  parlane::parallel_for_tiles(tile_grid<N>(shape, tile_size), options(), body, site);
 }
 
 }  // namespace v1

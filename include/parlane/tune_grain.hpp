@@ -63,7 +63,7 @@ PARLANE_API bool run_tuning(index_t begin, index_t end, double budget_seconds,
 /// it throws, and std::invalid_argument for an empty range or a budget that is not above zero.
 template <class Begin, class End, class Kernel>
 [[nodiscard]] tuning_result tune_grain(Begin begin, End end, std::chrono::duration<double> budget,
-                                       Kernel&& kernel) {
+                                       Kernel&& kernel, detail::call_site site = detail::here()) {
   constexpr bool is_body = std::is_invocable_v<Kernel&, index_t, index_t>;
   static_assert(is_body || std::is_invocable_v<Kernel&, const options&>,
                 "parlane: the kernel must be callable as kernel(begin, end) or kernel(options)");
@@ -72,13 +72,16 @@ template <class Begin, class End, class Kernel>
   auto repeat = [&](const options& opts, index_t times) {
     for (; times > 0; --times) {
       if constexpr (is_body) {
-        parlane::parallel_for(first, last, opts, kernel);
+        const detail::loop_options& values = detail::options_access::values(opts);
+        detail::for_range(first, last, values.grain, &values, kernel);
       } else {
         static_cast<void>(kernel(opts));
       }
     }
   };
 
+  const detail::recorded_call recorded(site, "tune_grain", detail::call_kind::unjudged, first, last,
+                                       detail::no_grain, nullptr);
   tuning_result result{};
   const detail::tuning_job job{&repeat,
                                [](void* self, const options& opts, index_t times) {
@@ -94,8 +97,9 @@ template <class Begin, class End, class Kernel>
 
 /// The same, with a budget of half a second.
 template <class Begin, class End, class Kernel>
-[[nodiscard]] tuning_result tune_grain(Begin begin, End end, Kernel&& kernel) {
-  return parlane::tune_grain(begin, end, std::chrono::milliseconds(500), kernel);
+[[nodiscard]] tuning_result tune_grain(Begin begin, End end, Kernel&& kernel,
+                                       detail::call_site site = detail::here()) {
+  return parlane::tune_grain(begin, end, std::chrono::milliseconds(500), kernel, site);
 }
 
 }  // namespace v1

@@ -3,6 +3,9 @@
 import fcntl
 import json
 import os
+import re
+import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -52,12 +55,55 @@ class Trace(unittest.TestCase):
 
     def test_a_full_trace_says_what_it_dropped(self):
         (warning,) = self.run_traced(self.file, "100001")
-        self.assertIn("dropped 11 events", warning)
+        dropped = int(re.search(r"dropped (\d+) events", warning)[1])
         # One event a line. Parsing all of them would take seconds.
         lines = self.file.read_text().splitlines()
-        self.assertEqual(sum('"ph":"X"' in line for line in lines), 500000)
+        kept = sum('"ph":"X"' in line for line in lines)
+        self.assertTrue(499000 < kept <= 500000, kept)
+        self.assertEqual(kept + dropped, 500011)
         ends = json.loads("".join(lines[:2] + lines[-2:]))
-        self.assertEqual(ends["otherData"]["dropped_events"], 11)
+        self.assertEqual(ends["otherData"]["dropped_events"], dropped)
+
+    def run_with(self, *arguments, limit=resource.RLIM_INFINITY, **variables):
+        def restrict():
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+
+        return subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, timeout=100,
+                              env={**os.environ, "PARLANE_TRACE": str(self.file), **variables},
+                              preexec_fn=restrict)
+
+    def test_a_run_that_is_killed_leaves_what_was_recorded(self):
+        for end in [signal.SIGKILL, signal.SIGSEGV, signal.SIGINT]:
+            self.assertEqual(self.run_with("2000", TRACED_END=str(end.value)).returncode, -end)
+            self.assertEqual((len(self.events("loop")), len(self.events("chunk"))), (2001, 8000))
+
+    def test_a_loop_has_its_site_grain_count_reason_and_thread(self):
+        self.run_with("0", TRACED_END="9", PARLANE_NUM_THREADS="3")
+        (loop,) = self.events("loop")
+        source = Path(__file__).with_name("traced.cpp").read_text()
+        line = source[:source.index("10, 77")].count("\n") + 1
+        self.assertTrue(loop["args"]["site"].endswith(f"traced.cpp:{line}"), loop)
+        self.assertEqual((loop["args"]["grain"], loop["args"]["count"]), (77, 3))
+        if len(os.sched_getaffinity(0)) > 1:
+            self.assertEqual(loop["args"]["reason"], "under its grain")
+        # On Linux the main thread has the id of its process.
+        self.assertEqual(loop["tid"], loop["pid"])
+
+    def test_a_file_that_cannot_grow_keeps_what_fits(self):
+        done = self.run_with("5000", limit=300000)
+        self.assertEqual(done.returncode, 0)
+        self.assertIn("cannot write the trace", done.stderr)
+        self.assertGreater(len(self.events("chunk")), 100)
+
+    def test_a_pipe_gets_it_at_exit(self):
+        trace = json.loads(self.run_with("2000", PARLANE_TRACE="/dev/stdout").stdout)
+        self.assertEqual(sum(event.get("cat") == "loop" for event in trace["traceEvents"]), 2001)
+
+    def test_it_says_if_nothing_was_recorded(self):
+        (warning,) = self.run_traced(self.file, "-1")
+        self.assertIn("nothing was recorded", warning)
 
     def test_an_unwritable_path_gives_one_warning(self):
         for path in [self.folder / "missing" / "trace.json", self.folder, "/dev/full"]:

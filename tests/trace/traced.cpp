@@ -1,7 +1,9 @@
 // The program that test_trace.py traces: traced LOOPS [NAME]
+// With TRACED_END=N it ends by signal N. With LOOPS below 0 it does nothing.
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <parlane/parlane.hpp>
 
@@ -15,6 +17,8 @@ void loop(const char* name) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  const long loops = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 1;
+  if (loops < 0) return 0;
   std::atexit([] { loop("at exit"); });
   const char* name = argc > 2 ? argv[2] : nullptr;
 
@@ -25,6 +29,10 @@ int main(int argc, char** argv) {
   if (child == 0) std::exit(0);
   int status = 1;
   waitpid(child, &status, 0);
-  for (long left = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 1; left > 0; --left) loop(name);
+  for (long left = loops; left > 0; --left) loop(name);
+  if (const char* end = std::getenv("TRACED_END")) {
+    parlane::parallel_for(0, 10, 77, [](parlane::index_t, parlane::index_t) { usleep(1000); });
+    std::raise(static_cast<int>(std::strtol(end, nullptr, 10)));
+  }
   return status != 0 ? 1 : 0;
 }

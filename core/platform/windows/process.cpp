@@ -5,12 +5,14 @@
 #if PARLANE_WINDOWS
 #include "core/platform/windows/api.hpp"
 
+#include <io.h>
 #include <share.h>
 #ifdef _UCRT
 #include <corecrt_startup.h>
 #endif
 
 #include <cerrno>
+#include <charconv>
 #include <cstdlib>
 
 namespace parlane::platform {
@@ -24,9 +26,29 @@ PARLANE_AT_LOAD(stay_loaded) {
                      reinterpret_cast<const char*>(&forks_survived), &module);
 }
 
+HANDLE handle_of(std::FILE* file) noexcept {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is a handle.
+  return reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(file)));
+}
+
 }  // namespace
 
 bool is_called_from_library_of(void* /*code*/) noexcept { return true; }
+
+std::string describe_code(std::uintptr_t address) {
+  HMODULE module = nullptr;
+  char path[MAX_PATH + 1] = {};
+  constexpr DWORD by_address =
+      GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address.
+  if (GetModuleHandleExA(by_address, reinterpret_cast<const char*>(address), &module) != 0) {
+    GetModuleFileNameA(module, path, MAX_PATH);
+  }
+  char offset[24] = "+0x";
+  std::to_chars(offset + 3, std::end(offset), address - reinterpret_cast<std::uintptr_t>(module),
+                16);
+  return path + std::string(offset);
+}
 
 long process_id() noexcept { return static_cast<long>(GetCurrentProcessId()); }
 
@@ -35,9 +57,19 @@ void set_variable(const char* name, const char* value) noexcept { _putenv_s(name
 std::FILE* open_to_read(const char* path) noexcept { return _fsopen(path, "rbN", _SH_DENYNO); }
 
 std::FILE* open_to_write(const char* path) noexcept {
-  std::FILE* const file = _fsopen(path, "wbN", _SH_DENYWR);
+  std::FILE* const file = _fsopen(path, "w+bN", _SH_DENYWR);
   if (file == nullptr && _doserrno == ERROR_SHARING_VIOLATION) errno = EBUSY;
   return file;
+}
+
+bool is_regular(std::FILE* file) noexcept { return GetFileType(handle_of(file)) == FILE_TYPE_DISK; }
+
+char* map_file(std::FILE* file, std::size_t offset, std::size_t size) noexcept {
+  HANDLE whole = CreateFileMappingA(handle_of(file), nullptr, PAGE_READWRITE, 0, 0, nullptr);
+  if (whole == nullptr) return nullptr;
+  void* const mapped = MapViewOfFile(whole, FILE_MAP_WRITE, 0, static_cast<DWORD>(offset), size);
+  CloseHandle(whole);
+  return static_cast<char*>(mapped);
 }
 
 bool close_written(std::FILE* file) noexcept {

@@ -55,6 +55,8 @@ bool is_cramped(std::size_t /*stack_size*/) noexcept { return false; }
 
 bool is_own_thread() noexcept { return own_thread != nullptr; }
 
+std::uint64_t thread_id() noexcept { return GetCurrentThreadId(); }
+
 std::string thread_name() { return own_thread != nullptr ? own_thread->name_ : "thread"; }
 
 void thread_end::prepare() {

@@ -124,15 +124,18 @@ inline int count_for(std::int64_t begin, std::int64_t end, std::int64_t grain) {
 template <class Work>
 void run_whole(const Work& work) {
   if (get_thread_num() == 0) return work();
-  parlane::parallel_for(0, 1, 1, [&](std::int64_t, std::int64_t) { work(); });
+  const auto whole = [&](std::int64_t, std::int64_t) { work(); };
+  parlane::detail::for_range(0, 1, 1, nullptr, whole);
 }
 
 template <class Body>
 void run_split(std::int64_t begin, std::int64_t end, std::int64_t grain, int count,
                const Body& body) {
   const parlane::scoped_threads hold(count);
-  parlane::parallel_for(begin, end,
-                        parlane::options().schedule(parlane::schedule::fixed).grain(grain), body);
+  parlane::detail::loop_options opts;
+  opts.schedule = parlane::schedule::fixed;
+  opts.grain = parlane::detail::to_grain(grain);
+  parlane::detail::for_range(begin, end, opts.grain, &opts, body);
 }
 
 inline bool runs_intraop_inline() {
@@ -159,29 +162,36 @@ inline namespace parlane_aten {
 /// schedule. A nested loop is one chunk with id 0. Rethrows one exception from the body. Throws
 /// std::invalid_argument for a negative grain.
 template <class F>
-void parallel_for(std::int64_t begin, std::int64_t end, std::int64_t grain, const F& body) {
+void parallel_for(std::int64_t begin, std::int64_t end, std::int64_t grain, const F& body,
+                  parlane::detail::call_site site = parlane::detail::here()) {
   grain = parlane::detail::to_grain(grain);
   if (begin >= end) return;
   const int count = detail::count_for(begin, end, grain);
+  const parlane::detail::recorded_call recorded(
+      site, "at::parallel_for", parlane::detail::call_kind::aten, begin, end, grain, nullptr);
   if (count == 1) return detail::run_whole([&] { body(begin, end); });
   detail::run_split(begin, end, grain, count, body);
 }
 
 /// The same, with a grain of 1.
 template <class F>
-void parallel_for(std::int64_t begin, std::int64_t end, const F& body) {
-  at::parallel_for(begin, end, 1, body);
+void parallel_for(std::int64_t begin, std::int64_t end, const F& body,
+                  parlane::detail::call_site site = parlane::detail::here()) {
+  at::parallel_for(begin, end, 1, body, site);
 }
 
 /// Calls `fold(b, e, identity)` on each chunk, and joins one partial per id onto `identity`, left
 /// to right, with `combine`. The bits depend on the count. Throws as parallel_for does.
 template <class T, class Fold, class Combine>
 T parallel_reduce(std::int64_t begin, std::int64_t end, std::int64_t grain, const T identity,
-                  const Fold& fold, const Combine& combine) {
+                  const Fold& fold, const Combine& combine,
+                  parlane::detail::call_site site = parlane::detail::here()) {
   if (grain < 0) parlane::detail::refuse_grain(grain);
   T result = identity;
   if (begin >= end) return result;
   const int count = detail::count_for(begin, end, grain);
+  const parlane::detail::recorded_call recorded(
+      site, "at::parallel_reduce", parlane::detail::call_kind::aten, begin, end, grain, nullptr);
   if (count == 1) {
     detail::run_whole([&] { result = fold(begin, end, identity); });
     return result;

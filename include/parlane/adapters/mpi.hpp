@@ -77,19 +77,23 @@ template <class Begin, class End>
 /// rank skip work, all throw parlane::cancelled. If arguments are bad or differ between ranks, all
 /// throw std::invalid_argument and nothing runs. Also throws as owned_range().
 template <class Begin, class End, class GrainOrOptions, class Body>
-void parallel_for(MPI_Comm comm, Begin begin, End end, const GrainOrOptions& how, Body&& body) {
+void parallel_for(MPI_Comm comm, Begin begin, End end, const GrainOrOptions& how, Body&& body,
+                  detail::call_site site = detail::here()) {
   const detail::team ranks(comm);
   const detail::arguments loop =
       ranks.agree([&] { return detail::read_arguments(begin, end, how); });
   const range own = detail::own_part(ranks, loop);
-  ranks.settle(detail::attempt(
-      [&] { detail::for_range(own.begin, own.end, loop.opts.grain, &loop.opts, body); }));
+  ranks.settle(detail::attempt([&] {
+    detail::for_range_at(site, "mpi::parallel_for", own.begin, own.end, loop.opts.grain, &loop.opts,
+                         body);
+  }));
 }
 
 /// The same without a grain. Ranks are then cut at the leaves of a reduction without one.
 template <class Begin, class End, class Body>
-void parallel_for(MPI_Comm comm, Begin begin, End end, Body&& body) {
-  mpi::parallel_for(comm, begin, end, options(), body);
+void parallel_for(MPI_Comm comm, Begin begin, End end, Body&& body,
+                  detail::call_site site = detail::here()) {
+  mpi::parallel_for(comm, begin, end, options(), body, site);
 }
 
 /// Folds each rank's owned_range(), and gives every rank the bits of parlane::parallel_reduce over
@@ -97,7 +101,8 @@ void parallel_for(MPI_Comm comm, Begin begin, End end, Body&& body) {
 /// parallel_for above, for `fold` and `combine`.
 template <class Begin, class End, class GrainOrOptions, class T, class Fold, class Combine>
 [[nodiscard]] T parallel_reduce(MPI_Comm comm, Begin begin, End end, const GrainOrOptions& how,
-                                T identity, Fold&& fold, Combine&& combine) {
+                                T identity, Fold&& fold, Combine&& combine,
+                                detail::call_site site = detail::here()) {
   const detail::team ranks(comm);
   const detail::arguments loop = ranks.agree([&] {
     detail::arguments read = detail::read_arguments(begin, end, how);
@@ -105,14 +110,18 @@ template <class Begin, class End, class GrainOrOptions, class T, class Fold, cla
     read.identity_hash = detail::hash_of(identity);
     return read;
   });
+  // Its time includes the wait for the other ranks.
+  const detail::recorded_call recorded(site, "mpi::parallel_reduce", detail::call_kind::unjudged, 0,
+                                       0, loop.opts.grain, &loop.opts);
   return detail::reduce_across(ranks, loop, identity, fold, combine);
 }
 
 /// The same, with the largest power of two not above the square root of the length as the grain.
 template <class Begin, class End, class T, class Fold, class Combine>
 [[nodiscard]] T parallel_reduce(MPI_Comm comm, Begin begin, End end, T identity, Fold&& fold,
-                                Combine&& combine) {
-  return mpi::parallel_reduce(comm, begin, end, options(), std::move(identity), fold, combine);
+                                Combine&& combine, detail::call_site site = detail::here()) {
+  return mpi::parallel_reduce(comm, begin, end, options(), std::move(identity), fold, combine,
+                              site);
 }
 
 }  // namespace mpi

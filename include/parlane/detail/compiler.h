@@ -73,6 +73,17 @@ namespace parlane {
 inline namespace v1 {
 namespace detail {
 
+struct call_site {
+  const char* file;
+  int line;
+};
+
+/// As a default argument, it gives the place of the call.
+PARLANE_DETAIL_INLINE constexpr call_site here(const char* file = __builtin_FILE(),
+                                               int line = __builtin_LINE()) noexcept {
+  return {file, line};
+}
+
 /// std::addressof() without <memory>. All three compilers have the builtin.
 template <class T>
 PARLANE_DETAIL_INLINE constexpr T* pointer_to(T& object) noexcept {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <new>
 #include <parlane/detail/inline_loop.hpp>
+#include <parlane/detail/recording.hpp>
 #include <parlane/detail/storage.hpp>
 #include <parlane/stop.hpp>
 #include <type_traits>
@@ -200,6 +201,15 @@ T reduce_range(index_t begin, index_t end, index_t grain, const loop_options* op
     }
   }
   return std::move(identity);
+}
+
+/// The same for a reduction of the user's.
+template <class T, class Fold, class Combine>
+PARLANE_DETAIL_INLINE T reduce_range_at(call_site site, index_t begin, index_t end, index_t grain,
+                                        const loop_options* opts, T& identity, Fold& fold,
+                                        Combine& combine) {
+  const recorded_call recorded(site, "parallel_reduce", call_kind::loop, begin, end, grain, opts);
+  return detail::reduce_range(begin, end, grain, opts, identity, fold, combine);
 }
 
 }  // namespace detail

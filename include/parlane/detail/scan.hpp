@@ -124,7 +124,8 @@ struct scanner {
 };
 
 template <bool Exclusive, class In, class Out, class Op>
-Out scan_range(In first, In last, Out out, const options& opts, item_of<Out>* initial, Op& op) {
+Out scan_range(call_site site, In first, In last, Out out, const options& opts,
+               item_of<Out>* initial, Op& op) {
   using T = item_of<Out>;
   if constexpr (!has_writable_items<Out>) {
     static_assert(sizeof(Out*) == 0, "parlane: a scan's output must be real, writable items");
@@ -141,8 +142,11 @@ Out scan_range(In first, In last, Out out, const options& opts, item_of<Out>* in
     constexpr leaf_rule rule = !adds || !std::is_arithmetic_v<T> ? not_tiny
                                : std::is_integral_v<T>           ? any_length
                                                                  : one_grain;
-    scanner<Exclusive, In, Out, Op>{{first}, {out}, op, initial, items, rule}.run(
-        options_access::values(opts));
+    const loop_options& values = options_access::values(opts);
+    const recorded_call recorded(site,
+                                 Exclusive ? "parallel_exclusive_scan" : "parallel_inclusive_scan",
+                                 call_kind::algorithm, 0, items, values.grain, &values);
+    scanner<Exclusive, In, Out, Op>{{first}, {out}, op, initial, items, rule}.run(values);
     return out + static_cast<typename indexed<Out>::offset>(items);
   }
 }

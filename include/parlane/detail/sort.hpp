@@ -111,8 +111,8 @@ void sort_stably(indexed<Iterator> range, index_t items, Compare& compare, const
 
 /// Checks the arguments of a sort, and calls `sort(range, items, compare, loops)` if there is work.
 template <bool Stable, class Iterator, class Compare, class Sort>
-void sort_range(Iterator first, Iterator last, const loop_options& opts, Compare& compare,
-                Sort sort) {
+void sort_range(call_site site, Iterator first, Iterator last, const loop_options& opts,
+                Compare& compare, Sort sort) {
   using T = item_of<Iterator>;
   using order = std::remove_const_t<Compare>;
   if constexpr (!has_writable_items<Iterator> || !std::is_move_constructible_v<T> ||
@@ -122,8 +122,10 @@ void sort_range(Iterator first, Iterator last, const loop_options& opts, Compare
     static_assert(sizeof(T*) == 0, "parlane: compare must be callable as compare(a, b)");
   } else if constexpr (has_keys<T, order>) {
     key_order<T, is_order<T, order, std::greater>> by_key;
-    detail::sort_range<Stable>(first, last, opts, by_key, sort);
+    detail::sort_range<Stable>(site, first, last, opts, by_key, sort);
   } else if (const auto items = static_cast<index_t>(last - first); items > 1) {
+    const recorded_call recorded(site, Stable ? "parallel_sort" : "parallel_unstable_sort",
+                                 call_kind::algorithm, 0, items, opts.grain, &opts);
     detail::as_one_loop(opts, [&] {
       const phases loops{phase_of(opts), opts.grain == no_grain ? default_sort_grain : opts.grain};
       const indexed<Iterator> range{first};

@@ -1,0 +1,151 @@
+// The profile as a table.
+#include <algorithm>
+#include <map>
+#include <parlane/settings.hpp>
+#include <tuple>
+
+#include "core/diagnostics/json.hpp"
+#include "core/diagnostics/recording.hpp"
+#include "core/platform/process.hpp"
+#include "core/state/runtime.hpp"
+
+namespace parlane::core {
+namespace {
+
+/// A reason is worth telling if its calls took this long, and a hundredth of the time in all calls
+/// or else the second.
+constexpr nanos least_time = 100 * platform::microsecond;
+constexpr nanos plenty_of_time = 10 * platform::millisecond;
+/// A thread that loses its CPU for a while can make a shorter call look like anything.
+constexpr nanos many_time_slices = 50 * platform::millisecond;
+constexpr std::size_t page_width = 100;
+
+struct line {
+  std::string label;
+  tally sums;
+  reason why = reason::none;
+  std::int64_t outermost = 0;
+  nanos lost = 0;
+};
+
+void judge(line& row, nanos covered) noexcept {
+  for (const tally::finding& each : row.sums.findings) {
+    row.outermost += each.calls;
+    row.lost += each.lost;
+  }
+  nanos most_lost = -1;
+  for (int index = 1; index < reasons; ++index) {
+    const tally::finding& found = row.sums.findings[index];
+    const auto why = static_cast<reason>(index);
+    const bool matters = found.time >= std::clamp(covered / 100, least_time, plenty_of_time);
+    const bool is_usual =
+        2 * found.calls > row.outermost && (found.calls >= 3 || found.time >= many_time_slices);
+    const bool is_sure = is_usual || why < reason::uneven_fixed;
+    if (matters && is_sure && found.lost > most_lost) most_lost = found.lost, row.why = why;
+  }
+}
+
+std::vector<line> worst_first(const profile_sums& all) {
+  std::map<std::string, tally> merged;
+  for (const profile_row& row : all.rows) {
+    if (row.sums.calls == 0) continue;
+    origin from = row.from;
+    if (!row.file.empty()) from.site.file = row.file.c_str();
+    const std::string name = row.name.empty() ? "" : " " + json_string(row.name);
+    merged[from.place() + " " + row.function + name].add(row.sums);
+  }
+  std::vector<line> lines;
+  for (const auto& [label, sums] : merged)
+    judge(lines.emplace_back(line{label, sums}), all.covered);
+  const auto badness = [](const line& row) {
+    return std::tuple(row.why != reason::none, row.lost, row.sums.time);
+  };
+  std::sort(lines.begin(), lines.end(),
+            [&](const line& a, const line& b) { return badness(a) > badness(b); });
+  return lines;
+}
+
+/// `scale * part / whole`, rounded, and 0 for a whole of 0.
+std::int64_t scaled(std::int64_t part, std::int64_t whole, int scale) noexcept {
+  while (part > INT64_MAX / 2 / scale) part /= 2, whole /= 2;
+  return whole > 0 ? (part * scale + whole / 2) / whole : 0;
+}
+
+std::string percent(nanos part, nanos whole) {
+  return std::to_string(std::min<std::int64_t>(scaled(part, whole, 100), 100)) + "%";
+}
+
+std::string ratio(std::int64_t part, std::int64_t whole) {
+  const std::int64_t tenths = scaled(part, whole, 10);
+  return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10);
+}
+
+std::string columns(std::initializer_list<std::string> cells, const std::string& last) {
+  constexpr std::size_t widths[] = {9, 13, 9, 6, 6, 10};
+  std::string text;
+  const std::size_t* width = widths;
+  for (const std::string& cell : cells) {
+    text += std::string(*width - std::min(*width, cell.size()), ' ') + cell + " ";
+    ++width;
+  }
+  return text + " " + last + "\n";
+}
+
+std::string wrapped(std::string_view words) {
+  const std::string indent(6, ' ');
+  std::string text;
+  while (!words.empty()) {
+    const std::size_t room = page_width - indent.size();
+    const std::size_t end = words.size() > room ? words.rfind(' ', room) : std::string_view::npos;
+    text.append(indent).append(words.substr(0, end)).append("\n");
+    words = end != std::string_view::npos ? words.substr(end + 1) : "";
+  }
+  return text;
+}
+
+std::string about_program(const profile_sums& all) {
+  circumstances machine;
+  note_machine(machine);
+  const nanos total = std::max<nanos>(time_since_load(), 1);
+  const nanos outside = std::max<nanos>(total - all.covered, 1);
+  const nanos work = std::max<nanos>(all.work, 0);
+  const std::string cpus = std::to_string(machine.cpus) + (machine.cpus == 1 ? " CPU" : " CPUs");
+  return "parlane profile: " + in_units(total) + " on the " + backend::name + " backend, with " +
+         cpus + "\nOutside any loop or task: " + in_units(outside) + " (" +
+         percent(outside, total) + "). That allows a speed-up of " +
+         ratio(outside + work, outside + work / machine.cpus) + " on " + cpus + ", and " +
+         ratio(outside + work, outside) + " on any number.\n";
+}
+
+}  // namespace
+
+std::string profile_text() {
+  if (platform::generation() != 0) return "parlane profile: a forked child keeps none\n";
+  if (!is_profiling()) return "parlane profile: off. Start the program with PARLANE_PROFILE=1\n";
+  const profile_sums all = collect_sums();
+  const std::vector<line> lines = worst_first(all);
+  std::string text = about_program(all) + "\n";
+  if (lines.empty()) return text + "No loop has finished.\n";
+  text += columns({"calls", "items", "time", "asked", "got", "in bodies"}, "loop");
+  for (const line& row : lines) {
+    const tally& sums = row.sums;
+    const bool is_measured = sums.measured != 0;
+    text += columns(
+        {std::to_string(sums.calls), std::to_string(sums.items), in_units(sums.time),
+         std::to_string(sums.most_threads), is_measured ? ratio(sums.obtained, sums.measured) : "-",
+         is_measured ? percent(sums.busy, sums.capacity) : "-"},
+        row.label + (row.outermost == 0 ? " (nested)" : ""));
+    if (row.why == reason::none) continue;
+    const call_facts& example = sums.findings[static_cast<int>(row.why)].example;
+    text += wrapped(title_of(row.why) + (": " + explain(row.why, example, backend::name)));
+  }
+  return text;
+}
+
+}  // namespace parlane::core
+
+std::size_t parlane::detail::write_profile(char* text, std::size_t capacity) {
+  const std::string whole = core::profile_text();
+  whole.copy(text, capacity);
+  return whole.size();
+}

@@ -1,0 +1,126 @@
+#include "core/diagnostics/recording.hpp"
+
+#include <cerrno>
+#include <cstdlib>
+#include <optional>
+
+#include "core/diagnostics/output.hpp"
+#include "core/diagnostics/trace.hpp"
+#include "core/platform/cgroup.hpp"
+#include "core/platform/cpus.hpp"
+#include "core/platform/process.hpp"
+#include "core/state/observers.hpp"
+#include "core/state/settings.hpp"
+
+parlane::detail::relaxed_flag parlane::detail::is_unrecorded;
+
+namespace parlane::core {
+namespace {
+
+constexpr const char* profile_variable = "PARLANE_PROFILE";
+constexpr const char* trace_variable = "PARLANE_TRACE";
+
+std::atomic<bool> is_claimed{false};
+std::atomic<bool> is_decided{false};
+// Written before `is_decided`. Nothing is destroyed, since workers may run to the very end.
+bool profiles = false;
+bool traces = false;
+/// Null if the profile goes to stderr.
+output* profile_file = nullptr;
+int quota = 0;
+int machines_cpus = 0;
+/// By the exact clock, and from start() on by the one that calls are timed with.
+nanos load_time = 0;
+
+std::string_view value_of(const char* variable) noexcept {
+  const char* const text = std::getenv(variable);
+  return text != nullptr ? bare_value(text) : std::string_view();
+}
+
+bool is_on(std::string_view value) noexcept {
+  return !value.empty() && parse_switch(value).value_or(true);
+}
+
+void start() noexcept {
+  const platform::uncancellable opening;
+  const int users_errno = errno;
+  try {
+    if (const std::string_view path = value_of(trace_variable); !path.empty()) {
+      traces = start_trace(output::open(trace_variable, "trace", path));
+    }
+    if (const std::string_view value = value_of(profile_variable); is_on(value)) {
+      // One that cannot go to its file goes to stderr, and is not lost.
+      if (!parse_switch(value)) profile_file = output::open(profile_variable, "profile", value);
+      prepare_tallies();
+      profiles = true;
+    }
+  } catch (const std::bad_alloc&) {
+    std::fputs("parlane: there is no memory for a profile or a trace\n", stderr);
+  }
+  if (profiles || traces) {
+    load_time += platform::now() - platform::exact_now();
+    quota = platform::cgroup_cpu_quota();
+    machines_cpus = platform::online_cpus();
+  }
+  errno = users_errno;
+}
+
+/// Returns false in a forked child, which leaves both to its parent.
+bool decide() noexcept {
+  const bool is_first_process = platform::generation() == 0;
+  if (is_decided.load()) return is_first_process;
+  if (is_first_process && is_claimed.exchange(true)) {
+    while (!is_decided.load()) platform::yield();
+    return true;
+  }
+  if (is_first_process) start();
+  if (!is_decided.exchange(true) && !profiles && !traces) {
+    detail::is_unrecorded.set();
+    observer_count.fetch_sub(1);
+  }
+  return is_first_process;
+}
+
+void print_profile() {
+  std::FILE* const file = profile_file != nullptr ? profile_file->file : stderr;
+  std::fputs(profile_text().c_str(), file);
+  if (profile_file != nullptr) profile_file->close();
+}
+
+PARLANE_AT_LOAD(note_load_time) { load_time = platform::exact_now(); }
+
+// After the host's exit handlers and static destructors, which may run loops.
+PARLANE_AT_UNLOAD(finish_recording) {
+  if (platform::generation() != 0) return;
+  // It makes no file then, since a program that this one has started may have written it.
+  if (!is_decided.load()) {
+    const auto tell = [](const char* variable) {
+      std::fprintf(stderr, "parlane: nothing was recorded for %s, since no loop or task ran\n",
+                   variable);
+    };
+    if (!value_of(trace_variable).empty()) tell(trace_variable);
+    if (is_on(value_of(profile_variable))) tell(profile_variable);
+    return;
+  }
+  try {
+    if (traces) finish_trace();
+    if (profiles) print_profile();
+  } catch (const std::bad_alloc&) {
+    std::fputs("parlane: there is no memory to finish the profile or the trace\n", stderr);
+  }
+}
+
+}  // namespace
+
+bool is_recording() noexcept { return decide() && (profiles || traces); }
+bool is_tracing() noexcept { return decide() && traces; }
+bool is_profiling() noexcept { return decide() && profiles; }
+
+void note_machine(circumstances& how) noexcept {
+  how.cpus = quota != 0 ? std::min(quota, cpu_count()) : cpu_count();
+  how.has_several_cpus = std::max(machines_cpus, how.cpus) > 1;
+}
+
+nanos time_since_load() noexcept { return platform::now() - load_time; }
+
+}  // namespace parlane::core

@@ -1,0 +1,22 @@
+// What PARLANE_PROFILE and PARLANE_TRACE have switched on.
+#pragma once
+
+#include <string>
+
+#include "core/diagnostics/tally.hpp"
+#include "core/state/metering.hpp"
+
+namespace parlane::core {
+
+bool is_profiling() noexcept;
+
+/// Fills in the CPUs.
+void note_machine(circumstances& how) noexcept;
+
+/// The time since parlane was loaded.
+nanos time_since_load() noexcept;
+
+/// The profile as a table, or why there is none. Throws std::bad_alloc.
+std::string profile_text();
+
+}  // namespace parlane::core

@@ -1,0 +1,203 @@
+#include "core/diagnostics/tally.hpp"
+
+#include <list>
+#include <map>
+#include <mutex>
+#include <string_view>
+#include <tuple>
+
+#include "core/diagnostics/thread_slots.hpp"
+#include "core/platform/process.hpp"
+#include "core/sync/spin_lock.hpp"
+
+namespace parlane::core {
+namespace {
+
+/// Names that are made at run time must not make memory grow with the calls.
+constexpr std::size_t most_names_for_a_line = 16;
+constexpr std::size_t longest_name = 100;
+
+/// Calls are all measured while they are long, or their site is new.
+constexpr nanos long_call = 100 * platform::microsecond;
+constexpr std::uint64_t first_calls = 32;
+/// A prime, so that it does not keep meeting the same turn of a pattern.
+constexpr int sampling = 17;
+
+struct entry : profile_row {
+  nanos last_time = 0;
+};
+
+struct thread_tallies {
+  /// Null if memory has run out.
+  entry* find(const origin& from) noexcept {
+    const std::string_view name =
+        std::string_view(from.name != nullptr ? from.name : "").substr(0, longest_name);
+    const auto file = reinterpret_cast<std::uintptr_t>(from.site.file);
+    const key wanted{from.site.line, file != 0 ? file : from.code,
+                     reinterpret_cast<std::uintptr_t>(from.function)};
+    try {
+      std::list<entry>& named = lines[wanted];
+      for (entry& each : named) {
+        if (each.name == name) return &each;
+      }
+      const bool has_room = named.size() < most_names_for_a_line;
+      if (named.size() > most_names_for_a_line) return &named.back();
+      entry fresh;
+      fresh.from = {{nullptr, from.site.line}, file != 0 ? 0 : from.code};
+      fresh.file = file != 0 ? from.site.file : "";
+      fresh.function = from.function;
+      fresh.name = has_room ? name : "(other names)";
+      return &named.emplace_back(std::move(fresh));
+    } catch (const std::bad_alloc&) {
+      return nullptr;
+    }
+  }
+
+  using key = std::tuple<int, std::uintptr_t, std::uintptr_t>;
+
+  /// Against collect_sums().
+  spin_lock lock;
+  std::map<key, std::list<entry>> lines;
+  nanos work = 0;
+};
+
+using slots = thread_slots<thread_tallies>;
+
+template <class Use>
+void with_own(Use use) noexcept {
+  thread_tallies* const own = slots::own();
+  if (own == nullptr) return;
+  const std::lock_guard<spin_lock> lock(own->lock);
+  use(*own);
+}
+
+/// The calls under way in the low bits. Above them is the time that calls have covered, in steps
+/// and less the start of a stretch that has not ended. It wraps after 26 days.
+constexpr int caller_bits = 16;
+constexpr int step_bits = 4;
+alignas(platform::cache_line) std::atomic<std::uint64_t> cover{0};
+std::atomic<nanos> cover_end{0};
+
+int callers_in(std::uint64_t word) noexcept { return word & ((1U << caller_bits) - 1); }
+
+std::uint64_t as_cover(nanos time) noexcept {
+  return static_cast<std::uint64_t>(time) >> step_bits << caller_bits;
+}
+
+}  // namespace
+
+std::uint32_t origin::hash() const noexcept {
+  std::uint64_t sum = site.file == nullptr ? code : static_cast<std::uint64_t>(site.line);
+  const std::string_view file = site.file != nullptr ? site.file : "";
+  // The end of a path tells the most.
+  for (const char next : file.substr(file.size() - std::min<std::size_t>(file.size(), 16))) {
+    sum = sum * 1000003 + static_cast<unsigned char>(next);
+  }
+  return static_cast<std::uint32_t>(sum * 0x9e3779b97f4a7c15 >> 32) | 1;
+}
+
+std::string origin::place() const {
+  return site.file != nullptr ? site.file + (":" + std::to_string(site.line))
+                              : platform::describe_code(code);
+}
+
+void tally::add(const tally& other) noexcept {
+  calls += other.calls;
+  items += std::min(other.items, UINT64_MAX - items);
+  most_threads = std::max(most_threads, other.most_threads);
+  time += other.time;
+  measured += other.measured;
+  obtained += other.obtained;
+  busy += other.busy;
+  capacity += other.capacity;
+  for (int why = 0; why < reasons; ++why) {
+    const finding& more = other.findings[why];
+    if (more.time > findings[why].time) findings[why].example = more.example;
+    findings[why].calls += more.calls;
+    findings[why].time += more.time;
+    findings[why].lost += more.lost;
+  }
+}
+
+void prepare_tallies() { slots::prepare(); }
+
+int next_weight(const origin& from) noexcept {
+  int weight = 0;
+  with_own([&](thread_tallies& own) {
+    const entry* const known = own.find(from);
+    if (known == nullptr) return;
+    const std::uint64_t calls = known->sums.calls;
+    weight = calls < first_calls || known->last_time >= long_call ? 1
+             : calls % sampling == 0                              ? sampling
+                                                                  : 0;
+  });
+  return weight;
+}
+
+void add_call(const origin& from, nesting depth, std::uint64_t items, int weight,
+              const call_facts& call) noexcept {
+  with_own([&](thread_tallies& own) {
+    entry* const known = own.find(from);
+    if (known == nullptr) return;
+    tally& sums = known->sums;
+    ++sums.calls;
+    sums.items += std::min(items, UINT64_MAX - sums.items);
+    sums.most_threads = std::max(sums.most_threads, call.threads);
+    if (depth == nesting::recursive) return;
+    sums.time += known->last_time = call.time;
+    if (weight == 0) return;
+    sums.measured += weight;
+    sums.obtained += weight * call.obtained;
+    sums.busy += weight * call.busy;
+    sums.capacity += weight * call.time * call.threads;
+    if (depth != nesting::outermost) return;
+    tally::finding& found = sums.findings[static_cast<int>(diagnose(call))];
+    found.calls += weight;
+    found.time += weight * call.time;
+    found.lost += weight * time_lost(call);
+    found.example = call;
+  });
+}
+
+void add_work(nanos time) noexcept {
+  with_own([&](thread_tallies& own) { own.work += time; });
+}
+
+int begin_cover(nanos now) noexcept {
+  std::uint64_t seen = cover.load();
+  while (
+      !cover.compare_exchange_weak(seen, seen + 1 - (callers_in(seen) == 0 ? as_cover(now) : 0))) {
+  }
+  return callers_in(seen) + 1;
+}
+
+int end_cover(nanos now) noexcept {
+  std::uint64_t seen = cover.load();
+  while (
+      !cover.compare_exchange_weak(seen, seen - 1 + (callers_in(seen) == 1 ? as_cover(now) : 0))) {
+  }
+  cover_end.store(now, std::memory_order_relaxed);  // Only a hint.
+  return callers_in(seen);
+}
+
+nanos last_cover_end() noexcept { return cover_end.load(std::memory_order_relaxed); }
+
+profile_sums collect_sums() {
+  profile_sums all;
+  slots::for_each([&](thread_tallies& each) {
+    // Windows ends the other threads before the profile is printed, wherever they are.
+    if (!spinner().until([&] { return each.lock.try_lock(); }, platform::second)) return;
+    const std::lock_guard<spin_lock> lock(each.lock, std::adopt_lock);
+    all.work += each.work;
+    for (const auto& line : each.lines) {
+      all.rows.insert(all.rows.end(), line.second.begin(), line.second.end());
+    }
+  });
+  std::uint64_t word = cover.load();
+  if (callers_in(word) != 0) word += as_cover(platform::now());
+  // Signed, since threads read the clock before they get their turn.
+  all.covered = std::max<nanos>(static_cast<std::int64_t>(word) >> caller_bits, 0) << step_bits;
+  return all;
+}
+
+}  // namespace parlane::core

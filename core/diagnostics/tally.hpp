@@ -1,0 +1,92 @@
+// What the profile keeps: sums for each site, by each thread for itself.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/diagnostics/diagnosis.hpp"
+
+namespace parlane::core {
+
+/// Which call of the user's it is.
+struct origin {
+  /// Without a file, it is known by the address of some code of the user's.
+  detail::call_site site{nullptr, 0};
+  std::uintptr_t code = 0;
+  const char* function = "";
+  /// May be null.
+  const char* name = nullptr;
+
+  /// Not of the name, nor of the file's address, which differs between units of compilation.
+  [[nodiscard]] std::uint32_t hash() const noexcept;
+  /// Such as "main.cpp:12". It may take the loader's lock. Throws std::bad_alloc.
+  [[nodiscard]] std::string place() const;
+};
+
+struct tally {
+  /// The calls that had one reason.
+  struct finding {
+    std::int64_t calls = 0;
+    nanos time = 0;
+    nanos lost = 0;
+    call_facts example;
+  };
+
+  void add(const tally& other) noexcept;
+
+  std::uint64_t calls = 0;
+  std::uint64_t items = 0;
+  int most_threads = 0;
+  /// The rest leaves out the calls that a recursion has inside one of these.
+  nanos time = 0;
+
+  // These are of the measured calls, each times its weight.
+  std::int64_t measured = 0;
+  std::int64_t obtained = 0;
+  nanos busy = 0;
+  /// Time, times the threads that were asked for.
+  nanos capacity = 0;
+  /// Only of outermost calls.
+  finding findings[reasons];
+};
+
+struct profile_row {
+  /// Its file, function and name are below, since a plugin may take its own away.
+  origin from;
+  std::string file;
+  std::string function;
+  std::string name;
+  tally sums;
+};
+
+/// Comes first, and once. Throws std::bad_alloc.
+void prepare_tallies();
+
+/// For a call that begins: how many it is to stand for. If 0, its bodies need not be timed.
+int next_weight(const origin& from) noexcept;
+
+/// How a call lies within others.
+enum class nesting { outermost, nested, recursive };
+void add_call(const origin& from, nesting depth, std::uint64_t items, int weight,
+              const call_facts& call) noexcept;
+/// Counts time that some thread has spent in the user's bodies and tasks.
+void add_work(nanos time) noexcept;
+
+/// An outermost call or task begins or ends. Returns how many are under way, with that one.
+int begin_cover(nanos now) noexcept;
+int end_cover(nanos now) noexcept;
+/// When the last one ended; 0 if none has.
+nanos last_cover_end() noexcept;
+
+struct profile_sums {
+  /// A site has one from each thread that has called it.
+  std::vector<profile_row> rows;
+  /// The time in which some call or task was under way, and the work of all threads in it.
+  nanos covered = 0;
+  nanos work = 0;
+};
+
+/// Throws std::bad_alloc.
+profile_sums collect_sums();
+
+}  // namespace parlane::core

@@ -1,0 +1,161 @@
+// The programs that test_profile.py profiles: profiled SCENARIO
+// Bodies sleep, so that their times hold on a busy machine. A comment names each line for the test.
+#include <ATen/Parallel.h>
+#include <parlane/parlane.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <list>
+#include <map>
+#include <parlane/parlane.hpp>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+using namespace parlane;
+
+void work(index_t milliseconds) { usleep(static_cast<useconds_t>(1000 * milliseconds)); }
+void items(index_t begin, index_t end) { work(end - begin); }
+void first_is_long(index_t begin, index_t end) { work(end - begin + (begin == 0 ? 100 : 0)); }
+void early_are_long(index_t begin, index_t end) {
+  for (; begin < end; ++begin) work(begin < 8 ? 8 : 0);
+}
+void nothing(index_t /*begin*/, index_t /*end*/) {}
+
+void repeat(int times, const std::function<void()>& call) {
+  for (; times > 0; --times) call();
+}
+
+void halves(int depth) {
+  const auto half = [=] { depth == 1 ? work(4) : halves(depth - 1); };
+  parallel_invoke(half, half);  // halves
+}
+
+void healthy() {
+  parallel_for(0, 32, items);                                     // even
+  parallel_for(0, 32, [](index_t begin, index_t end) {            // outer
+    for (; begin < end; ++begin) parallel_for(0, 2, 100, items);  // inner
+  });
+  const auto whole = [](index_t, index_t) { parallel_for(0, 32, items); };
+  parallel_for(0, 1, whole);  // wrapper
+  halves(4);
+  task_scope scope;  // scope
+  repeat(16, [&] { scope.run([] { work(3); }); });
+  scope.wait();
+  run_team([](team& own) { own.share(0, 32, items); });  // team
+}
+
+void every_kind() {
+  std::vector<int> v(50000, 1);
+  std::list<int> linked(70);
+  const auto fold = [](index_t, index_t, int sum) { return sum; };
+  const auto make = [] { return 0; };
+  const auto fill = [](int&, index_t, index_t) {};
+  const auto merge = [](int&, int&) {};
+  void(parallel_reduce(0, 10, 0, fold, std::plus<>()));         // parallel_reduce 10
+  parallel_for_each(v.begin(), v.end(), [](int) {});            // parallel_for_each 50000
+  parallel_for_each(linked.begin(), linked.end(), [](int) {});  // parallel_for_each 70
+  parallel_for_tiles({4, 6}, {2, 2}, [](auto) {});              // parallel_for_tiles 6
+  void(parallel_accumulate(0, 20, make, fill, merge));          // parallel_accumulate 20
+  void(parallel_ordered_accumulate(0, 30, make, fill, merge));  // parallel_ordered_accumulate 30
+  parallel_inclusive_scan(v.begin(), v.end(), v.begin());       // parallel_inclusive_scan 50000
+  parallel_exclusive_scan(v.begin(), v.end(), v.begin(), 0);    // parallel_exclusive_scan 50000
+  parallel_sort(v.begin(), v.end());                            // parallel_sort 50000
+  parallel_unstable_sort(v.rbegin(), v.rend());                 // parallel_unstable_sort 50000
+  parallel_invoke(options(), make, make, make, make, make);     // parallel_invoke 5
+  run_concurrent(3, [](int) {});                                // run_concurrent 3
+  at::parallel_for(0, 40, 100, nothing);                        // at::parallel_for 40
+  void(at::parallel_reduce(0, 50, 1, 0, fold, std::plus<>()));  // at::parallel_reduce 50
+  parlane_parallel_for(
+      0, 60, 1, [](void*, int64_t, int64_t) { return 0; }, nullptr);
+}
+
+void waits_at_barrier() {
+  run_team([](team& own) { own.single([] { work(40); }); });  // barrier
+}
+
+void many_names() {
+  for (int i = 0; i < 5000; ++i) {
+    const std::string name = i == 0 ? "\x1b[2J\n%s" : "step " + std::to_string(i);
+    parallel_for(0, 1, options().name(name.c_str()), nothing);
+  }
+}
+
+void from_many_threads() {
+  const auto loop = [] { repeat(100, [] { parallel_for(0, 64, 1, nothing); }); };  // threads
+  for (int round = 0; round < 8; ++round) {
+    std::vector<std::thread> threads(8);
+    for (std::thread& each : threads) each = std::thread(loop);
+    std::fputs(round == 0 ? "" : get_profile().c_str(), stdout);
+    for (std::thread& each : threads) each.join();
+  }
+}
+
+void forks() {
+  parallel_for(0, 2, 1, nothing);
+  if (fork() == 0) {
+    parallel_for(0, 2, 1, nothing);
+    std::fputs(get_profile().c_str(), stdout);
+    std::exit(0);
+  }
+  wait(nullptr);
+}
+
+void dropped_by_an_executor() {
+  const scoped_executor host(executor(1, [](work_item) {}));
+  parallel_for(0, 16, items);  // dropped
+}
+
+const options fixed = options().schedule(schedule::fixed);
+
+const std::map<std::string, void (*)()> scenarios{
+    {"healthy", [] { repeat(5, healthy); }},
+    {"grain", [] { repeat(3, [] { parallel_for(0, 10, 5000, items); }); }},  // grain
+    {"plain", [] { parallel_for(0, 16, items); }},
+    {"per_cpu", [] { parallel_for(0, 16 * get_num_threads(), items); }},
+    {"one_by_option", [] { parallel_for(0, 8, options().threads(1), items); }},
+    {"one_by_scope",
+     [] {
+       const scoped_threads one(1);
+       parallel_for(0, 8, items);
+     }},
+    {"one_by_call", [] { set_num_threads(1), parallel_for(0, 8, items); }},
+    {"little", [] { repeat(100000, [] { parallel_for(0, 4, nothing); }); }},            // little
+    {"long_item", [] { repeat(3, [] { parallel_for(0, 8, first_is_long); }); }},        // long_item
+    {"uneven", [] { repeat(3, [] { parallel_for(0, 16, fixed, early_are_long); }); }},  // uneven
+    {"one_item", [] { parallel_for(0, 1, first_is_long); }},                            // one_item
+    {"dropped", [] { repeat(3, dropped_by_an_executor); }},
+    {"asleep",
+     [] {
+       const auto spin = [](index_t begin, index_t end) {
+         const auto until =
+             std::chrono::steady_clock::now() + std::chrono::nanoseconds(200 * (end - begin));
+         while (std::chrono::steady_clock::now() < until) {
+         }
+       };
+       repeat(100, [&] { work(2), parallel_for(0, 64, spin); });  // asleep
+     }},
+    {"half_serial", [] { work(200), parallel_for(0, 200, 50, items); }},
+    {"in_a_task", [] { launch([] { work(200); }).get(); }},
+    {"worst_first",
+     [] {
+       parallel_for(0, 5, 1000, items);    // bad
+       parallel_for(0, 200, 1000, items);  // worse
+     }},
+    {"barrier", waits_at_barrier},
+    {"every_kind", every_kind},
+    {"many_names", many_names},
+    {"threads", from_many_threads},
+    {"forks", forks},
+    {"asks", [] { parallel_for(0, 2, nothing), std::fputs(get_profile().c_str(), stdout); }},
+    {"idle", [] {}},
+};
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) { scenarios.at(argv[1])(); }

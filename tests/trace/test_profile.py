@@ -1,0 +1,181 @@
+"""Runs programs under PARLANE_PROFILE. Usage: test_profile.py PROGRAM [IN_OPENMP_REGION]"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).with_name("profiled.cpp").read_text().splitlines()
+ROW = re.compile(r"^ *(?P<calls>\d+) +(?P<items>\d+) +(?P<time>[\d.]+ \w+) +(?P<asked>\d+) +"
+                 r"(?P<got>[\d.]+) +(?P<share>\d+)%  (?P<label>.*)")
+CPUS = len(os.sched_getaffinity(0))
+
+
+def run(*command, **variables):
+    env = {name: value for name, value in os.environ.items()
+           if not name.startswith(("PARLANE_", "OMP_", "MKL_"))}
+    env.update({"PARLANE_PROFILE": "1", "PARLANE_NUM_THREADS": "2", **variables})
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=100, check=True)
+
+
+def rows_in(table):
+    rows = []
+    for line in table.split("loop\n", 1)[1].splitlines():
+        if found := ROW.match(line):
+            rows.append({**found.groupdict(), "advice": ""})
+        else:
+            rows[-1]["advice"] = f"{rows[-1]['advice']} {line.strip()}".strip()
+    return rows
+
+
+def rows_of(scenario, **variables):
+    return rows_in(run(PROGRAM, scenario, **variables).stderr)
+
+
+def row_at(rows, mark):
+    (line,) = [n for n, text in enumerate(SOURCE, 1) if text.endswith(f"  // {mark}")]
+    (row,) = [row for row in rows if f"profiled.cpp:{line} " in row["label"]]
+    return row
+
+
+def milliseconds(text):
+    number, unit = text.split()
+    return float(number) * {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": 1e3}[unit]
+
+
+@unittest.skipIf(CPUS < 2, "no loop can do better on one CPU")
+class Diagnoses(unittest.TestCase):
+    def assert_told(self, row, *parts):
+        self.assertRegex(row["advice"], "^" + ".*".join(map(re.escape, parts)), row)
+
+    def test_a_healthy_program_gets_none(self):
+        rows = rows_of("healthy")
+        self.assertEqual([row for row in rows if row["advice"]], [])
+        for mark, calls, items in [("even", 5, 160), ("outer", 5, 160), ("inner", 160, 320),
+                                   ("halves", 75, 150), ("scope", 5, 80)]:
+            row = row_at(rows, mark)
+            self.assertEqual((row["calls"], row["items"], row["asked"]),
+                             (str(calls), str(items), "2"), row)
+            self.assertEqual(row["label"].endswith("(nested)"), mark == "inner")
+        for mark in ["even", "outer", "halves", "scope", "team"]:
+            self.assertGreater(float(row_at(rows, mark)["got"]), 1, mark)
+        # Its one item is a loop, whose helpers count.
+        self.assertGreater(int(row_at(rows, "wrapper")["share"]), 50)
+
+    def test_under_its_grain(self):
+        row = row_at(rows_of("grain"), "grain")
+        self.assert_told(row, "under its grain", "5000", "10 items", "smaller grain")
+        self.assertEqual((row["calls"], row["items"], row["asked"], row["got"], row["share"]),
+                         ("3", "30", "2", "1.0", "50"))
+        self.assertGreater(milliseconds(row["time"]), 28)
+
+    def test_a_count_of_one_and_what_set_it(self):
+        for scenario, source in [("one_by_option", "options().threads()"),
+                                 ("one_by_scope", "scoped_threads"),
+                                 ("one_by_call", "set_num_threads")]:
+            self.assert_told(rows_of(scenario)[0], "a count of 1", source)
+        for variable in ["PARLANE_NUM_THREADS", "PARLANE_MAX_THREADS"]:
+            self.assert_told(rows_of("plain", **{variable: "1"})[0], "a count of 1", variable)
+
+    def test_too_little_work(self):
+        row = row_at(rows_of("little"), "little")
+        self.assert_told(row, "too little work to share", "Join calls")
+        self.assertEqual((row["calls"], row["items"]), ("100000", "400000"))
+
+    def test_one_long_item(self):
+        self.assert_told(row_at(rows_of("long_item"), "long_item"),
+                         "one item longer than the rest together: item 0 ", "Split")
+
+    def test_fewer_items_than_threads(self):
+        self.assert_told(row_at(rows_of("one_item"), "one_item"), "fewer items than threads")
+
+    def test_a_fixed_schedule_on_uneven_work(self):
+        self.assert_told(row_at(rows_of("uneven"), "uneven"), "a fixed schedule", "balanced")
+
+    def test_workers_asleep(self):
+        if not PROGRAM.endswith("native"):
+            self.skipTest("the runtime decides when its threads sleep")
+        self.assert_told(row_at(rows_of("asleep"), "asleep"), "workers asleep", "keep_awake")
+
+    def test_no_helper_came(self):
+        self.assert_told(row_at(rows_of("dropped"), "dropped"), "no helper came")
+
+    def test_no_helper_in_a_hosts_region(self):
+        if not IN_REGION:
+            self.skipTest("only for OpenMP")
+        (row,) = rows_in(run(*IN_REGION).stderr)
+        self.assert_told(row, "no helper from the backend", "your own OpenMP regions")
+
+    def test_more_threads_than_cpus(self):
+        (row,) = rows_of("per_cpu", PARLANE_NUM_THREADS=str(CPUS + 1))
+        self.assert_told(row, "more threads than CPUs", "PARLANE_NUM_THREADS")
+
+    def test_the_worst_comes_first(self):
+        rows = rows_of("worst_first")
+        self.assertEqual(rows, [row_at(rows, "worse"), row_at(rows, "bad")])
+
+    def test_a_wait_at_a_barrier_is_not_in_a_body(self):
+        self.assertLess(int(row_at(rows_of("barrier"), "barrier")["share"]), 70)
+
+    def test_the_time_outside_loops_bounds_the_speed_up(self):
+        def summary(scenario):
+            found = re.search(r"Outside any loop or task: (.*) \(.* and (.*) on any number",
+                              run(PROGRAM, scenario).stderr)
+            return milliseconds(found[1]), float(found[2])
+
+        outside, limit = summary("half_serial")
+        self.assertGreater(outside, 190)
+        self.assertTrue(1.4 < limit < 2.6, limit)
+        self.assertLess(summary("in_a_task")[0], 150)
+
+
+class Table(unittest.TestCase):
+    def test_every_kind_of_call_is_under_its_line(self):
+        rows = rows_of("every_kind")
+        marks = [found[1] for text in SOURCE if (found := re.search(r"; +// (\S+ \d+)$", text))]
+        self.assertEqual((len(marks), len(rows)), (14, 15), rows)
+        for mark in marks:
+            row = row_at(rows, mark)
+            self.assertEqual([row["label"].split()[-1], row["items"]], mark.split())
+        self.assertRegex("\n".join(row["label"] for row in rows),
+                         r"profiled_\w+\+0x[0-9a-f]+ parlane_parallel_for")
+
+    def test_names_stay_text_and_cannot_make_it_grow(self):
+        rows = rows_of("many_names")
+        self.assertEqual((len(rows), sum(int(row["calls"]) for row in rows)), (17, 5000))
+        self.assertTrue(any(row["label"].endswith(r'"\u001b[2J\u000a%s"') for row in rows))
+
+    def test_threads_come_and_go_while_it_is_read(self):
+        self.assertEqual(row_at(rows_of("threads"), "threads")["calls"], "6400")
+
+    def test_a_forked_child_leaves_it_to_its_parent(self):
+        done = run(PROGRAM, "forks")
+        self.assertIn("a forked child keeps none", done.stdout)
+        self.assertEqual(len(rows_in(done.stderr)), 1)
+
+    def test_it_can_be_asked_for(self):
+        self.assertEqual(rows_in(run(PROGRAM, "asks").stdout)[0]["items"], "2")
+        for off in ["", "0", " Off\r", '"false"']:
+            done = run(PROGRAM, "asks", PARLANE_PROFILE=off)
+            self.assertEqual(done.stderr, "")
+            self.assertIn("PARLANE_PROFILE=1", done.stdout)
+
+    def test_it_goes_to_a_path_or_else_to_stderr(self):
+        with tempfile.TemporaryDirectory() as folder:
+            done = run(PROGRAM, "asks", PARLANE_PROFILE=f'"{folder}/my profile.txt"')
+            self.assertEqual(done.stderr, "")
+            self.assertEqual(len(rows_in(Path(folder, "my profile.txt").read_text())), 1)
+            errors = run(PROGRAM, "asks", PARLANE_PROFILE=folder).stderr
+            self.assertIn(f'cannot write the profile to PARLANE_PROFILE="{folder}"', errors)
+            self.assertEqual(len(rows_in(errors)), 1)
+
+    def test_it_says_if_nothing_ran(self):
+        self.assertIn("nothing was recorded", run(PROGRAM, "idle").stderr)
+
+
+if __name__ == "__main__":
+    PROGRAM, *IN_REGION = map(os.path.abspath, sys.argv[1:])
+    unittest.main(argv=sys.argv[:1])
