@@ -16,6 +16,8 @@ struct detail::call_record {
   core::nesting depth = core::nesting::outermost;
   /// The hashes of its site and those around it, outermost first, as far as there is room.
   std::array<std::uint32_t, 6> sites{};
+  /// Null for a scope, whose waiter may be any thread.
+  core::tally_entry* entry = nullptr;
   /// As next_weight() gives it.
   int weight = 1;
   unsigned caller = 0;
@@ -136,7 +138,8 @@ void begin_call(call_record& record, nanos now, circumstances& how) noexcept {
 
 call_facts facts_of(const call_record& record, nanos time, nanos busy, const meter& bodies,
                     const loop_facts& loop) noexcept {
-  call_facts facts{record.how, time, std::max<nanos>(busy, 0), count_threads(bodies), loop};
+  call_facts facts{record.how, time, std::max<nanos>(busy, 0),
+                   record.weight != 0 ? count_threads(bodies) : 1, loop};
   if (record.depth == nesting::outermost) facts.short_loan = this_thread().short_loan;
   return facts;
 }
@@ -144,10 +147,14 @@ call_facts facts_of(const call_record& record, nanos time, nanos busy, const met
 void end_call(const call_record& record, nanos now, std::uint64_t items,
               call_facts& facts) noexcept {
   if (record.covers) facts.callers = std::max(facts.callers, end_cover(now));
-  if (!is_profiling()) return;
-  add_call(record.from, record.depth, items, record.weight, facts);
-  if (record.depth != nesting::outermost) return;
-  add_work(record.weight * (facts.busy - facts.time) + (record.covers ? facts.time : 0));
+  tally_entry* const entry =
+      record.entry != nullptr || !is_profiling() ? record.entry : own_entry(record.from);
+  if (entry == nullptr) return;
+  const nanos work =
+      record.depth != nesting::outermost
+          ? 0
+          : record.weight * (facts.busy - facts.time) + (record.covers ? facts.time : 0);
+  add_call(*entry, record.depth, items, record.weight, facts, work);
 }
 
 reason reason_for_trace(const call_record& record, const call_facts& facts) noexcept {
@@ -162,7 +169,8 @@ call_record* open_record(const origin& from, call_kind kind, index_t begin, inde
   record->end = end;
   record->loop.items = items_in(begin, end);
   record->loop.grain = grain;
-  if (!is_tracing() && current.counted == nullptr) record->weight = next_weight(from);
+  if (is_profiling()) record->entry = own_entry(from);
+  if (record->entry != nullptr && !is_tracing()) record->weight = next_weight(*record->entry);
   // Within a call that stands for others, it does so too.
   if (current.counted != nullptr) record->weight = current.call->weight;
   meter* const counted = record->weight != 0 ? &record->bodies : nullptr;
@@ -212,6 +220,13 @@ metered_loop::~metered_loop() {
     }
   }
   if (own_call_ != nullptr) detail::close_call(own_call_);
+}
+
+bool metered_loop::needs_bodies() const noexcept {
+  if (frame_.call == nullptr) return false;
+  // An algorithm's bodies run further loops of its own.
+  const call_kind kind = frame_.call->how.kind;
+  return frame_.counted != nullptr || (kind != call_kind::loop && kind != call_kind::aten);
 }
 
 metered_body::metered_body(const metered_frame& of, index_t begin, index_t end) noexcept

@@ -23,53 +23,50 @@ constexpr std::uint64_t first_calls = 32;
 /// A prime, so that it does not keep meeting the same turn of a pattern.
 constexpr int sampling = 17;
 
-struct entry : profile_row {
+}  // namespace
+
+struct tally_entry : profile_row {
+  spin_lock* lock = nullptr;
   nanos last_time = 0;
+  nanos work = 0;
 };
 
+namespace {
+
+/// Only its thread writes to it, so that reads it without the lock.
 struct thread_tallies {
-  /// Null if memory has run out.
-  entry* find(const origin& from) noexcept {
+  /// The line, the file or else the code, and the function.
+  using key = std::tuple<int, std::uintptr_t, std::uintptr_t>;
+
+  /// Throws std::bad_alloc.
+  tally_entry& find(const origin& from) {
     const std::string_view name =
         std::string_view(from.name != nullptr ? from.name : "").substr(0, longest_name);
     const auto file = reinterpret_cast<std::uintptr_t>(from.site.file);
     const key wanted{from.site.line, file != 0 ? file : from.code,
                      reinterpret_cast<std::uintptr_t>(from.function)};
-    try {
-      std::list<entry>& named = lines[wanted];
-      for (entry& each : named) {
-        if (each.name == name) return &each;
+    std::size_t names = 0;
+    if (const auto known = lines.find(wanted); known != lines.end()) {
+      for (tally_entry& each : known->second) {
+        if (each.name == name || ++names > most_names_for_a_line) return each;
       }
-      const bool has_room = named.size() < most_names_for_a_line;
-      if (named.size() > most_names_for_a_line) return &named.back();
-      entry fresh;
-      fresh.from = {{nullptr, from.site.line}, file != 0 ? 0 : from.code};
-      fresh.file = file != 0 ? from.site.file : "";
-      fresh.function = from.function;
-      fresh.name = has_room ? name : "(other names)";
-      return &named.emplace_back(std::move(fresh));
-    } catch (const std::bad_alloc&) {
-      return nullptr;
     }
+    tally_entry fresh;
+    fresh.from = {{nullptr, from.site.line}, file != 0 ? 0 : from.code};
+    fresh.file = file != 0 ? from.site.file : "";
+    fresh.function = from.function;
+    fresh.name = names < most_names_for_a_line ? name : "(other names)";
+    fresh.lock = &lock;
+    const std::lock_guard<spin_lock> held(lock);
+    return lines[wanted].emplace_back(std::move(fresh));
   }
 
-  using key = std::tuple<int, std::uintptr_t, std::uintptr_t>;
-
-  /// Against collect_sums().
   spin_lock lock;
-  std::map<key, std::list<entry>> lines;
+  std::map<key, std::list<tally_entry>> lines;
   nanos work = 0;
 };
 
 using slots = thread_slots<thread_tallies>;
-
-template <class Use>
-void with_own(Use use) noexcept {
-  thread_tallies* const own = slots::own();
-  if (own == nullptr) return;
-  const std::lock_guard<spin_lock> lock(own->lock);
-  use(*own);
-}
 
 /// The calls under way in the low bits. Above them is the time that calls have covered, in steps
 /// and less the start of a stretch that has not ended. It wraps after 26 days.
@@ -121,46 +118,49 @@ void tally::add(const tally& other) noexcept {
 
 void prepare_tallies() { slots::prepare(); }
 
-int next_weight(const origin& from) noexcept {
-  int weight = 0;
-  with_own([&](thread_tallies& own) {
-    const entry* const known = own.find(from);
-    if (known == nullptr) return;
-    const std::uint64_t calls = known->sums.calls;
-    weight = calls < first_calls || known->last_time >= long_call ? 1
-             : calls % sampling == 0                              ? sampling
-                                                                  : 0;
-  });
-  return weight;
+tally_entry* own_entry(const origin& from) noexcept {
+  thread_tallies* const own = slots::own();
+  try {
+    return own != nullptr ? &own->find(from) : nullptr;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
 }
 
-void add_call(const origin& from, nesting depth, std::uint64_t items, int weight,
-              const call_facts& call) noexcept {
-  with_own([&](thread_tallies& own) {
-    entry* const known = own.find(from);
-    if (known == nullptr) return;
-    tally& sums = known->sums;
-    ++sums.calls;
-    sums.items += std::min(items, UINT64_MAX - sums.items);
-    sums.most_threads = std::max(sums.most_threads, call.threads);
-    if (depth == nesting::recursive) return;
-    sums.time += known->last_time = call.time;
-    if (weight == 0) return;
-    sums.measured += weight;
-    sums.obtained += weight * call.obtained;
-    sums.busy += weight * call.busy;
-    sums.capacity += weight * call.time * call.threads;
-    if (depth != nesting::outermost) return;
-    tally::finding& found = sums.findings[static_cast<int>(diagnose(call))];
-    found.calls += weight;
-    found.time += weight * call.time;
-    found.lost += weight * time_lost(call);
-    found.example = call;
-  });
+int next_weight(const tally_entry& entry) noexcept {
+  const std::uint64_t calls = entry.sums.calls;
+  if (calls < first_calls || entry.last_time >= long_call) return 1;
+  return calls % sampling == 0 ? sampling : 0;
+}
+
+void add_call(tally_entry& entry, nesting depth, std::uint64_t items, int weight,
+              const call_facts& call, nanos work) noexcept {
+  const std::lock_guard<spin_lock> lock(*entry.lock);
+  tally& sums = entry.sums;
+  ++sums.calls;
+  sums.items += std::min(items, UINT64_MAX - sums.items);
+  sums.most_threads = std::max(sums.most_threads, call.threads);
+  if (depth == nesting::recursive) return;
+  entry.work += work;
+  sums.time += entry.last_time = call.time;
+  if (weight == 0) return;
+  sums.measured += weight;
+  sums.obtained += weight * call.obtained;
+  sums.busy += weight * call.busy;
+  sums.capacity += weight * call.time * call.threads;
+  if (depth != nesting::outermost) return;
+  tally::finding& found = sums.findings[static_cast<int>(diagnose(call))];
+  found.calls += weight;
+  found.time += weight * call.time;
+  found.lost += weight * time_lost(call);
+  found.example = call;
 }
 
 void add_work(nanos time) noexcept {
-  with_own([&](thread_tallies& own) { own.work += time; });
+  thread_tallies* const own = slots::own();
+  if (own == nullptr) return;
+  const std::lock_guard<spin_lock> lock(own->lock);
+  own->work += time;
 }
 
 int begin_cover(nanos now) noexcept {
@@ -190,7 +190,10 @@ profile_sums collect_sums() {
     const std::lock_guard<spin_lock> lock(each.lock, std::adopt_lock);
     all.work += each.work;
     for (const auto& line : each.lines) {
-      all.rows.insert(all.rows.end(), line.second.begin(), line.second.end());
+      for (const tally_entry& entry : line.second) {
+        all.rows.push_back(entry);
+        all.work += entry.work;
+      }
     }
   });
   std::uint64_t word = cover.load();

@@ -62,14 +62,20 @@ struct profile_row {
 /// Comes first, and once. Throws std::bad_alloc.
 void prepare_tallies();
 
+struct tally_entry;
+
+/// The calling thread's, which lasts. Null if memory has run out.
+tally_entry* own_entry(const origin& from) noexcept;
+
 /// For a call that begins: how many it is to stand for. If 0, its bodies need not be timed.
-int next_weight(const origin& from) noexcept;
+int next_weight(const tally_entry& entry) noexcept;
 
 /// How a call lies within others.
 enum class nesting { outermost, nested, recursive };
-void add_call(const origin& from, nesting depth, std::uint64_t items, int weight,
-              const call_facts& call) noexcept;
-/// Counts time that some thread has spent in the user's bodies and tasks.
+/// `work` is as for add_work().
+void add_call(tally_entry& entry, nesting depth, std::uint64_t items, int weight,
+              const call_facts& call, nanos work) noexcept;
+/// Counts time that threads have spent in the user's bodies and tasks.
 void add_work(nanos time) noexcept;
 
 /// An outermost call or task begins or ends. Returns how many are under way, with that one.

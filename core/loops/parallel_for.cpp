@@ -87,7 +87,8 @@ PARLANE_DETAIL_NOINLINE void run_observed(index_t begin, index_t end, index_t gr
   const std::uintptr_t identity = identity_of(run, opts);
   const observed_loop loop(begin, end, grain, opts, identity);
   observed_body observed{run, body, loop};
-  run_loop(begin, end, grain, &detail::run_chunk<observed_body>, &observed, opts, identity);
+  if (loop.needs_chunks()) run = &detail::run_chunk<observed_body>, body = &observed;
+  run_loop(begin, end, grain, run, body, opts, identity);
 }
 
 PARLANE_DETAIL_INLINE detail::inline_entry enter_inline_as(int lane) noexcept {

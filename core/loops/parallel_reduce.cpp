@@ -206,6 +206,7 @@ PARLANE_DETAIL_NOINLINE void run_observed(index_t begin, index_t end, index_t gr
                                           const detail::loop_options* opts,
                                           std::uintptr_t identity) {
   const observed_loop loop(begin, end, grain, opts, identity);
+  if (!loop.needs_chunks()) return run_tree(begin, end, grain, ops, user, result, opts, identity);
   observed_reduction observed{loop, ops, user};
   detail::reduce_ops wrapped = ops;
   wrapped.subtree = &observed_reduction::subtree;

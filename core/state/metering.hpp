@@ -66,6 +66,8 @@ class metered_loop {
 
   /// That of its bodies.
   [[nodiscard]] const metered_frame& frame() const noexcept { return frame_; }
+  /// If not, its bodies can do without their frame, which would cost each helper a cache miss.
+  [[nodiscard]] bool needs_bodies() const noexcept;
   /// Has it written to the trace when it ends.
   void trace_as(const activity& what) noexcept { traced_ = &what; }
 

@@ -56,6 +56,8 @@ class observed_loop {
   observed_loop(index_t begin, index_t end, index_t grain, const detail::loop_options* opts,
                 std::uintptr_t code) noexcept;
 
+  [[nodiscard]] bool needs_chunks() const noexcept { return told_ || metered_.needs_bodies(); }
+
  private:
   friend class observed_chunk;
   std::optional<observed_activity> told_;

@@ -88,7 +88,7 @@ struct context_hooks {
   static void restore(void* hooks, void* value) {
     const struct owner {
       saved* held;
-      ~owner() { held->~saved(); }
+      ~owner() { held->~saved(); }  // NOLINT(modernize-use-equals-default): not for every type.
     } own{static_cast<saved*>(value)};
     at(hooks).restore_hook(std::move(*own.held));
   }

@@ -23,6 +23,7 @@ PARLANE_DETAIL_NOINLINE index_t partition_alone(indexed<Iterator> range, index_t
   };
   side left;
   side right;
+  // NOLINTNEXTLINE(bugprone-infinite-loop): std::exchange() moves the bounds.
   for (int rounds = 1; begin < end; ++rounds) {
     if (rounds % 128 == 0) check_stop();
     if (left.next == left.count) {
