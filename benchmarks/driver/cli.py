@@ -8,7 +8,7 @@ import sys
 from argparse import Namespace
 from typing import Sequence
 
-from . import Failure, diff, results, table, targets
+from . import Failure, diff, files, saved, table, targets
 from .build import Build, require_packages
 from .conditions import OtherLoad, describe_machine, show_variables, tuning_variables
 from .options import parse
@@ -65,12 +65,12 @@ def _measure_program(options: Namespace) -> Run:
 
     load = OtherLoad()
     row = time_program(options.command, libraries, variables, options.rounds)
-    context = load.describe() | describe_machine(build) | {
+    context = describe_machine(build) | {
         "program": row.about, "rounds": str(options.rounds)}
     if in_force := tuning_variables(os.environ) | variables:
         context["environment"] = show_variables(in_force)
     columns = [Column(name, "backend", f"parlane, {name} backend") for name in libraries]
-    return Run(context, columns, missing, [row])
+    return Run(context, columns, missing, [row], load.busy_cpus())
 
 
 def _require_charts(install: bool) -> None:
@@ -86,21 +86,20 @@ def _execute(options: Namespace) -> int:
         print(_list(options))
         return 0
     if options.diff:
-        print(diff.render(*map(results.load, options.diff)))
+        print(diff.render(*map(saved.load, options.diff)))
         return 0
     if options.html:
         _require_charts(install=not options.no_build)
 
     if options.load:
-        run = results.load(options.load)
+        run = saved.load(options.load)
     else:
         run = _measure_program(options) if options.command else _measure_rows(options)
-        saved = options.save or options.build_dir / "last-run.json"
-        results.save(run, saved)
-        print(f"Saved {saved}", file=sys.stderr)
+        saved.save(run, options.save)
+        print(f"Saved {options.save}", file=sys.stderr)
     if options.html:
         from . import report
-        results.write_text(options.html, report.render(run, options.targets))
+        files.write_text(options.html, report.render(run, options.targets))
         print(f"Wrote {options.html}", file=sys.stderr)
 
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None

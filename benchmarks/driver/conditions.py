@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Mapping, Sequence, TypeVar
 
 from .build import SOURCE, Build
+from .stats import RESOLUTION
 
 T = TypeVar("T")
 
@@ -47,20 +48,25 @@ class OtherLoad:
         self._start = time.monotonic()
         self._before = self._cpu_seconds()
 
-    def describe(self) -> dict[str, str]:
+    def busy_cpus(self) -> float:
+        """On average, or 0 if they are too few to matter."""
+        used = self._cpu_seconds() - self._before
         seconds = time.monotonic() - self._start
-        # The kernel counts in ticks, which are too coarse for a run of a moment.
-        cpus = (self._cpu_seconds() - self._before) / max(seconds, 2)
-        if cpus < 0.2:
-            return {}
-        return {"WARNING": f"other processes kept {cpus:.1f} CPUs busy, which distorts the times"}
+        cpus = len(os.sched_getaffinity(0))
+        # Each CPU's count, and each of our own four, can be off by a tick.
+        rounding = (cpus + 4) / os.sysconf("SC_CLK_TCK")
+        if used <= rounding or used < seconds * max(0.2, cpus * RESOLUTION):
+            return 0
+        return round(used / seconds, 1)
 
     @staticmethod
     def _cpu_seconds() -> float:
         usable = {f"cpu{number}" for number in os.sched_getaffinity(0)}
         lines = map(str.split, Path("/proc/stat").read_text().splitlines())
-        user_nice_and_system = sum(sum(map(int, line[1:4])) for line in lines if line[0] in usable)
-        return user_nice_and_system / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
+        # User, nice and system time, and what a virtual machine's host has stolen.
+        ticks = sum(int(line[index]) for line in lines if line[0] in usable
+                    for index in (1, 2, 3, 8))
+        return ticks / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
 
 
 def describe_machine(build: Build) -> dict[str, str]:

@@ -1,11 +1,15 @@
 """The command line."""
 
 import argparse
+import os
+import shutil
 from pathlib import Path
 from typing import Callable, Sequence
 
 from .build import SOURCE
+from .files import is_stream, same_file
 from .runtimes import RUNTIMES
+from .saved import holds_a_run
 
 _QUICK_ROWS = ["loops", "load", "launch_*", "kernels"]
 _QUICK_RUNTIMES = ["backends", "libgomp-static", "onetbb-auto"]
@@ -41,10 +45,15 @@ def _variable(text: str) -> tuple[str, str]:
 def _output_file(text: str) -> Path:
     """Checked now, rather than after minutes of measuring."""
     path = Path(text)
-    if path.is_dir():
+    if os.path.isdir(path):
         raise argparse.ArgumentTypeError(f"{text!r} is a folder")
-    if not path.parent.is_dir():
-        raise argparse.ArgumentTypeError(f"there is no folder {str(path.parent)!r}")
+    if is_stream(path):
+        return path
+    folder = os.path.dirname(os.path.realpath(path))
+    if not os.path.isdir(folder):
+        raise argparse.ArgumentTypeError(f"there is no folder {folder!r}")
+    if not all(os.access(each, os.W_OK) for each in (folder, text) if os.path.exists(each)):
+        raise argparse.ArgumentTypeError(f"{text!r} or its folder is not writable")
     return path
 
 
@@ -99,6 +108,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _protect_files(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    program = options.command and shutil.which(options.command[0])
+    for name in ("save", "html"):
+        if program and (path := vars(options)[name]) and same_file(path, Path(program)):
+            parser.error(f"--{name} {path} would overwrite the program")
+    if options.html and holds_a_run(options.html):
+        parser.error(f"--html {options.html} would overwrite a saved run")
+    if options.html and same_file(options.html, options.save):
+        parser.error(f"--html {options.html} would overwrite the run saved as {options.save}")
+
+
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     """The options, with the user's program in `command` and the peers' folders in `prefixes`."""
     parser = _parser()
@@ -120,6 +140,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         refuse("--load", ["load", "targets", "html", "no_build"])
     elif options.diff:
         refuse("--diff", ["diff"])
+    options.save = options.save or options.build_dir / "last-run.json"
+    _protect_files(parser, options)
     options.prefixes = {name: vars(options)[name] for runtime in RUNTIMES
                         if (name := runtime.prefix_option) and vars(options)[name] is not None}
     if options.no_build and options.prefixes:

@@ -89,13 +89,14 @@ class Suite:
                     self._run_batch(due, number, options, time_ms)
         progress.finish()
 
-        context = load.describe() | describe_machine(self._build) | {
+        context = describe_machine(self._build) | {
             "threads": str(self.threads), "rounds": f"{rounds} of {time_ms:g} ms"}
         if self._variables:
             context["environment"] = show_variables(self._variables)
         if self._ignored:
             context["ignored variables"] = " ".join(self._ignored)
-        return Run(context, self.columns, self.missing, [plan.row for plan in plans])
+        return Run(context, self.columns, self.missing, [plan.row for plan in plans],
+                   load.busy_cpus())
 
     def _run_batch(self, batch: list[Plan], number: int, options: list[str],
                    time_ms: float) -> None:

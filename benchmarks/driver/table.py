@@ -32,9 +32,13 @@ def legend(run: Run) -> str:
             "below, spread and CPU time.")
 
 
+def load_warning(run: Run) -> str:
+    return f"other processes kept {run.busy_cpus:.1f} CPUs busy, which distorts the times"
+
+
 def summary(run: Run) -> dict[str, str]:
     """The conditions of the run."""
-    lines = dict(run.context)
+    lines = ({"WARNING": load_warning(run)} if run.busy_cpus else {}) | run.context
     trips = [value for row in run.rows for runtime in row.results
              for value in row.values(runtime, ROUND_TRIP) if value]
     if trips:

@@ -1,6 +1,7 @@
 """Made-up runs, and a way to call the command."""
 
 import contextlib
+import importlib.util
 import io
 import tempfile
 import unittest
@@ -10,6 +11,8 @@ from typing import NamedTuple, Union
 from driver import cli
 from driver.results import CPU, TIME, Column, Row, Run
 from driver.runtimes import RUNTIMES
+
+needs_matplotlib = unittest.skipUnless(importlib.util.find_spec("matplotlib"), "needs matplotlib")
 
 
 def make_row(name: str, times: dict[str, Union[float, list[float]]], group: str = "loops") -> Row:

@@ -39,12 +39,12 @@ class Rounds(unittest.TestCase):
         self.assertEqual({"".join(sorted(order)) for order in orders}, {"abcde"})
 
     def test_other_processes_are_reported_only_if_they_were_busy(self) -> None:
-        for cpu_seconds, expected in [(1, ""), (15, "kept 1.5 CPUs busy")]:
-            with mock.patch.object(OtherLoad, "_cpu_seconds", side_effect=[0, cpu_seconds]), \
-                    mock.patch("time.monotonic", side_effect=[0, 10]):
-                warning = OtherLoad().describe().get("WARNING", "")
-            self.assertEqual(bool(warning), bool(expected))
-            self.assertIn(expected, warning)
+        for cpus, used, seconds, expected in [(2, 1, 10, 0), (2, 15, 10, 1.5), (2, 0.3, 0.3, 1),
+                                              (2, 0.02, 0.02, 0), (128, 5, 10, 0)]:
+            with mock.patch.object(OtherLoad, "_cpu_seconds", side_effect=[0, used]), \
+                    mock.patch("os.sched_getaffinity", return_value=range(cpus)), \
+                    mock.patch("time.monotonic", side_effect=[0, seconds]):
+                self.assertEqual(OtherLoad().busy_cpus(), expected)
 
     def attempts_kept(self, trips: list[float], failing: str = "") -> dict[str, int]:
         """Which attempt is kept for each key, if the round trip is trips[n] after n attempts."""

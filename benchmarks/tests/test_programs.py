@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Optional
 from unittest import mock
 
-from driver import results
+from driver import results, saved
 
 from .support import Answer, CaseWithFolder, compare
 
@@ -37,7 +37,7 @@ class Programs(CaseWithFolder):
     def measure(self, *arguments: object) -> results.Run:
         answer = self.compare("--time", 0.1, "--threads", 2, *arguments)
         self.assertEqual(answer.status, 0, answer.out + answer.err)
-        return results.load(self.folder / "run.json")
+        return saved.load(self.folder / "run.json")
 
     def test_every_row_runs_on_the_native_backend(self) -> None:
         run = self.measure("--runtimes", "native", "--targets")
@@ -92,5 +92,5 @@ class Programs(CaseWithFolder):
     def test_a_program_runs_on_each_backend(self) -> None:
         answer = self.compare("--", BUILD / "benchmarks/bench-native", "--list")
         self.assertEqual(answer.status, 0, answer.err)
-        run = results.load(self.folder / "run.json")
+        run = saved.load(self.folder / "run.json")
         self.assertEqual(list(run.rows[0].results), run.names("backend"))

@@ -1,30 +1,28 @@
 """Saving a run, reading it back and showing it."""
 
 import base64
-import importlib.util
 import json
 import re
-import unittest
 from typing import Any, Callable
 from xml.etree import ElementTree
 
-from driver import results, table
+from driver import saved, table
 
-from .support import CaseWithFolder, compare, make_row, make_run
+from .support import CaseWithFolder, compare, make_row, make_run, needs_matplotlib
 
 
 class SavedRuns(CaseWithFolder):
     def setUp(self) -> None:
         super().setUp()
-        self.saved = make_run(
+        self.original = make_run(
             make_row("even10us", {"serial": 10, "native": [4, 5, 5, 6, 9], "tbb": 8}),
             make_row("size/64", {"serial": 1, "native": 2}, "sweeps"))
-        self.saved.missing["aten"] = "pass --libtorch PREFIX"
+        self.original.missing["aten"] = "pass --libtorch PREFIX"
         self.path = self.folder / "run.json"
-        results.save(self.saved, self.path)
+        saved.save(self.original, self.path)
 
     def edit(self, change: Callable[[Any], object]) -> None:
-        results.save(self.saved, self.path)
+        saved.save(self.original, self.path)
         document = json.loads(self.path.read_text())
         change(document)
         self.path.write_text(json.dumps(document))
@@ -39,11 +37,11 @@ class SavedRuns(CaseWithFolder):
         text = self.path.read_text()
         for encoding in ("utf-8", "utf-8-sig", "utf-16"):
             self.path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
-            self.assertEqual(results.load(self.path), self.saved)
+            self.assertEqual(saved.load(self.path), self.original)
 
     def test_unknown_keys_are_ignored(self) -> None:
         self.edit(lambda document: document["rows"][0].update(added_later=None))
-        self.assertEqual(results.load(self.path), self.saved)
+        self.assertEqual(saved.load(self.path), self.original)
 
     def test_files_that_are_not_runs_are_refused(self) -> None:
         for content, message in [(self.path.read_bytes()[:200], "not valid JSON"),
@@ -55,8 +53,8 @@ class SavedRuns(CaseWithFolder):
         self.assert_refused("No such file")
 
     def test_another_version_is_refused(self) -> None:
-        self.edit(lambda document: document.update(version=2))
-        self.assert_refused("version 2")
+        self.edit(lambda document: document.update(version=3))
+        self.assert_refused("version 3")
 
     def test_damage_is_located(self) -> None:
         self.edit(lambda document: document["rows"][1].pop("group"))
@@ -86,22 +84,23 @@ class SavedRuns(CaseWithFolder):
             self.assertNotIn("time /", table.render(make_run(row)))
 
     def test_a_wide_table_continues_below(self) -> None:
-        tables = table.render(self.saved, 36).split("\n\n")[2:]
+        tables = table.render(self.original, 36).split("\n\n")[2:]
         self.assertEqual([text.split("\n")[0].split() for text in tables],
                          [["serial", "native"], ["tbb"]])
 
     def test_a_failure_is_shown_and_sets_the_status(self) -> None:
-        self.saved.rows[0].fail("tbb", "wrong result")
-        results.save(self.saved, self.path)
+        self.original.rows[0].fail("tbb", "wrong result")
+        saved.save(self.original, self.path)
         answer = compare("--load", self.path)
         self.assertEqual(answer.status, 1)
         self.assertIn("FAILED: even10us on tbb: wrong result", answer.out)
 
-    @unittest.skipUnless(importlib.util.find_spec("matplotlib"), "needs matplotlib")
+    @needs_matplotlib
     def test_the_report_stands_alone_and_keeps_text_as_text(self) -> None:
         name = r"<b>$\x$ & co"
-        self.saved.rows[0].name = self.saved.rows[0].about = self.saved.context["program"] = name
-        results.save(self.saved, self.path)
+        row = self.original.rows[0]
+        row.name = row.about = self.original.context["program"] = name
+        saved.save(self.original, self.path)
         report = self.folder / "report.html"
         self.assertEqual(compare("--load", self.path, "--html", report, "--targets").status, 0)
         page = report.read_text()
@@ -111,9 +110,9 @@ class SavedRuns(CaseWithFolder):
         chart = ElementTree.fromstring(base64.b64decode(sources[0][1]))
         self.assertIn(name, "".join(chart.itertext()))
 
-    @unittest.skipUnless(importlib.util.find_spec("matplotlib"), "needs matplotlib")
+    @needs_matplotlib
     def test_a_family_that_is_not_of_numbers_gets_bars(self) -> None:
-        results.save(make_run(make_row("stable_sort/few", {"native": 1}, "sorts")), self.path)
+        saved.save(make_run(make_row("stable_sort/few", {"native": 1}, "sorts")), self.path)
         compare("--load", self.path, "--html", self.folder / "report.html")
         self.assertIn('alt="Large sorts: times"', (self.folder / "report.html").read_text())
 
