@@ -10,6 +10,7 @@ from .build import SOURCE
 from .files import is_stream, same_file
 from .runtimes import RUNTIMES
 from .saved import holds_a_run
+from .stats import MOST_ROUNDS
 
 _QUICK_ROWS = ["loops", "load", "launch_*", "kernels"]
 _QUICK_RUNTIMES = ["backends", "libgomp-static", "onetbb-auto"]
@@ -77,7 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--runtimes", type=_patterns, action="extend", metavar="LIST",
         help="the same for runtimes; the groups are 'backends' and 'peers'")
     add("--slow", action="store_true", help="include the rows that take seconds per operation")
-    add("--rounds", type=_number(int, 1, 1000), metavar="N",
+    add("--rounds", type=_number(int, 1, MOST_ROUNDS), metavar="N",
         help="default: 7, or 5 with --quick")
     add("--time", type=_number(float, 0.1, 60000), default=10, metavar="MS",
         help="the least time for each row, runtime and round (default: 10)")

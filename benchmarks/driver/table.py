@@ -69,6 +69,11 @@ def rivals(run: Run, row: Row) -> list[str]:
 def _ratio_lines(run: Run, row: Row) -> Grid:
     rival = fastest(row, rivals(run, row))
     backends = [name for name in run.names("backend") if row.values(name)]
+    working = [name for name in backends if name not in row.failures]
+    if row.group == "program" and len(working) > 1 and (best := fastest(row, working)):
+        return [[f"  time / {best}",
+                 *(f"{median(row.values(name)) / median(row.values(best)):.2f}x" if name in working
+                   else "" for name in run.names())]]
     if row.group not in _RACED_GROUPS or rival is None or not backends:
         return []
     return [[f"  time / {rival}",

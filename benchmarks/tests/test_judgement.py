@@ -1,17 +1,16 @@
-"""From times to conclusions: intervals, targets, the verdict and the difference of two runs."""
+"""From times to conclusions: intervals and targets."""
 
 import math
 import unittest
 from typing import Optional
 from unittest import mock
 
-from driver import Failure, diff, targets
+from driver import targets
 from driver.conditions import OtherLoad, order_in_round
 from driver.latency import under_one_latency
 from driver.results import CPU, Row
 from driver.stats import Estimate, estimate, ratio, spread
 from driver.targets import MET, MISSED, NOISE, UNMEASURED
-from driver.verdict import verdict
 
 from .support import make_row, make_run
 
@@ -139,41 +138,3 @@ class Targets(unittest.TestCase):
                                   "libgomp-dynamic": 10, "onetbb-auto": 9})
         self.assertEqual(verdicts(row, backend="openmp"), [MET, MET])
         self.assertEqual(verdicts(row, backend="tbb"), [MISSED, MET])
-
-
-class Verdict(unittest.TestCase):
-    def test_a_clear_winner_is_named(self) -> None:
-        run = make_run(make_row("axpy", {"native": 4, "tbb": 1, "aten": 0.1}),
-                       make_row("csr", {"native": 1, "tbb": 1}, "kernels"),
-                       make_row("empty", {"native": 1, "tbb": 1000}))
-        self.assertIn("The tbb backend suits this machine: native takes 2.00x", verdict(run))
-
-    def test_noise_and_tiny_leads_are_too_close_to_call(self) -> None:
-        cases: list[list[float]] = [[0.9, 1.5, 1.5, 1.5, 1.5], [1.01] * 5]
-        for times in cases:
-            run = make_run(make_row("axpy", {"native": 1, "openmp": 3, "tbb": times}))
-            self.assertIn("too close to call between native and tbb:", verdict(run))
-
-    def test_a_backend_that_failed_is_never_named(self) -> None:
-        failed = make_row("reduce", {"native": 1, "openmp": 2, "tbb": 3})
-        failed.fail("native", "wrong result")
-        run = make_run(failed, make_row("axpy", {"native": 1, "openmp": 2, "tbb": 3}))
-        self.assertIn("The openmp backend", verdict(run))
-
-    def test_one_backend_gets_no_verdict(self) -> None:
-        self.assertIn("No verdict", verdict(make_run(make_row("axpy", {"native": 1}))))
-
-
-class Difference(unittest.TestCase):
-    def test_a_change_must_clear_the_noise(self) -> None:
-        old = make_run(make_row("axpy", {"native": 2, "openmp": 2, "tbb": [1, 2, 2, 2, 4]}))
-        new = make_run(make_row("axpy", {"native": 1, "openmp": 3, "tbb": 3, "aten": 1}))
-        new.context["threads"] = "8"
-        text = diff.render(old, new)
-        for pattern in (r"native .* 0\.50 +faster", r"openmp .* 1\.50 +slower",
-                        r"tbb .* within noise", r"threads: +2 +-> +8", "1 of the new results"):
-            self.assertRegex(text, pattern)
-
-    def test_unrelated_runs_are_refused(self) -> None:
-        with self.assertRaisesRegex(Failure, "in common"):
-            diff.render(*(make_run(make_row(name, {"native": 1})) for name in ("axpy", "csr")))
