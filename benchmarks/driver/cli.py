@@ -4,19 +4,30 @@ import importlib.util
 import io
 import os
 import shutil
+import signal
 import sys
 from argparse import Namespace
 from typing import Sequence
 
-from . import Failure, diff, files, saved, table, targets
+from . import Failure, diff, files, profiles, saved, table, targets
 from .build import Build, require_packages
-from .conditions import OtherLoad, describe_machine, show_variables, tuning_variables
+from .conditions import describe_machine
 from .options import parse
 from .program import time_program
-from .results import Column, Run
-from .runtimes import Runtime, select_runtimes
+from .results import Run
+from .rounds import Snapshots, keep
+from .runtimes import NATIVE, SERIAL, Runtime, select_runtimes
 from .suite import Suite, select_plans
+from .text import printable
 from .verdict import verdict
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, which ends a run as Ctrl-C does."""
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
 
 
 def _prepare_build(options: Namespace, runtimes: Sequence[Runtime]) -> Build:
@@ -30,7 +41,8 @@ def _prepare_build(options: Namespace, runtimes: Sequence[Runtime]) -> Build:
 
 def _prepare_suite(options: Namespace) -> Suite:
     runtimes = select_runtimes(options.runtimes)
-    return Suite(_prepare_build(options, runtimes), runtimes, options.threads, dict(options.env))
+    threads = options.threads[0] if options.threads else None
+    return Suite(_prepare_build(options, runtimes), runtimes, threads, dict(options.env))
 
 
 def _list(options: Namespace) -> str:
@@ -42,35 +54,30 @@ def _list(options: Namespace) -> str:
     return "\n\n".join(table.align(grid, range(3)) for grid in (rows, runtimes))
 
 
-def _measure_rows(options: Namespace) -> Run:
+def _measure_rows(options: Namespace) -> Snapshots:
     suite = _prepare_suite(options)
     plans = select_plans(suite.plans, options.rows, options.slow)
     return suite.run(plans, options.rounds, options.time)
 
 
-def _measure_program(options: Namespace) -> Run:
+def _measure_program(options: Namespace) -> Snapshots:
     if shutil.which(options.command[0]) is None:
         raise Failure(f"cannot run {options.command[0]}: there is no such executable file")
-    backends = [each for each in select_runtimes(options.runtimes) if each.kind == "backend"]
+    # Serial is the native library, held to one thread.
+    backends = {each.name: NATIVE if each is SERIAL else each
+                for each in select_runtimes(options.runtimes) if each.kind != "peer"}
+    missing = {pattern: "a program cannot be moved to a peer" for pattern in options.runtimes
+               if all(each.kind == "peer" for each in select_runtimes([pattern]))}
     if not backends:
-        raise Failure("a program runs on parlane's backends only, and --runtimes names none")
-    build = _prepare_build(options, backends)
-    libraries = {each.name: build.library(each) for each in backends if build.configured(each)}
-    missing = {each.name: each.remedy for each in backends if each.name not in libraries}
+        raise Failure(f"a program runs on serial and the backends, not on {', '.join(missing)}")
+    build = _prepare_build(options, list(backends.values()))
+    libraries = {name: build.library(each) for name, each in backends.items()
+                 if build.configured(each)}
+    missing |= {name: each.remedy for name, each in backends.items() if name not in libraries}
     if not libraries or not all(library.exists() for library in libraries.values()):
         raise Failure(f"{build.folder} lacks the shared library of a backend")
-    variables = dict(options.env)
-    if options.threads:
-        variables["PARLANE_NUM_THREADS"] = str(options.threads)
-
-    load = OtherLoad()
-    row = time_program(options.command, libraries, variables, options.rounds)
-    context = describe_machine(build) | {
-        "program": row.about, "rounds": str(options.rounds)}
-    if in_force := tuning_variables(os.environ) | variables:
-        context["environment"] = show_variables(in_force)
-    columns = [Column(name, "backend", f"parlane, {name} backend") for name in libraries]
-    return Run(context, columns, missing, [row], load.busy_cpus())
+    return time_program(options.command, libraries, dict(options.env), options.threads,
+                        options.rounds, describe_machine(build), missing)
 
 
 def _require_charts(install: bool) -> None:
@@ -81,48 +88,57 @@ def _require_charts(install: bool) -> None:
         raise Failure(f"--html needs matplotlib for {sys.executable}")
 
 
+def _describe(run: Run, with_targets: bool) -> str:
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    # The profiles come first, so that long ones do not push the times off the screen.
+    sections = [profiles.render(run), table.render(run, width),
+                targets.render(run) if with_targets else "", "\n".join(table.failures(run)),
+                verdict(run)]
+    return "\n\n".join(filter(None, sections))
+
+
 def _execute(options: Namespace) -> int:
     if options.list:
         print(_list(options))
         return 0
     if options.diff:
-        print(diff.render(*map(saved.load, options.diff)))
+        print(printable(diff.render(*map(saved.load, options.diff))))
         return 0
     if options.html:
         _require_charts(install=not options.no_build)
 
     if options.load:
-        run = saved.load(options.load)
+        run, problem = saved.load(options.load), None
     else:
-        run = _measure_program(options) if options.command else _measure_rows(options)
-        saved.save(run, options.save)
-        print(f"Saved {options.save}", file=sys.stderr)
-    if options.html:
-        from . import report
-        files.write_text(options.html, report.render(run, options.targets))
-        print(f"Wrote {options.html}", file=sys.stderr)
-
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-    failures = table.failures(run)
-    sections = [table.render(run, width), targets.render(run) if options.targets else "",
-                "\n".join(failures), verdict(run)]
-    print("\n\n".join(filter(None, sections)))
-    return 1 if failures else 0
+        measure = _measure_program if options.command else _measure_rows
+        run, problem = keep(measure(options), options.save)
+    try:
+        if options.html:
+            from . import report
+            files.write_text(options.html, report.render(run, options.targets))
+            print(f"Wrote {options.html}", file=sys.stderr)
+    except Failure as failure:
+        problem = Failure(f"{problem}\n{failure}") if isinstance(problem, Failure) else failure
+    print(printable(_describe(run, options.targets)), flush=True)
+    if problem:
+        raise problem
+    return 1 if table.failures(run) else 0
 
 
 def main(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         status = _execute(parse(arguments))
         sys.stdout.flush()
         return status
     except Failure as failure:
-        print(f"compare: {failure}", file=sys.stderr)
+        print(printable(f"compare: {failure}"), file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         print("\ncompare: interrupted", file=sys.stderr)
-        return 130
+        return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
     except BrokenPipeError:
         # Keeps Python from complaining again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import shutil
 from pathlib import Path
 from typing import Callable, Sequence
@@ -34,6 +35,10 @@ def _patterns(text: str) -> list[str]:
     if not patterns:
         raise argparse.ArgumentTypeError("the list is empty")
     return patterns
+
+
+def _counts(text: str) -> list[int]:
+    return sorted({int(_number(int, 1, 1024)(part)) for part in text.split(",")})
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -82,7 +87,8 @@ def _parser() -> argparse.ArgumentParser:
         help="default: 7, or 5 with --quick")
     add("--time", type=_number(float, 0.1, 60000), default=10, metavar="MS",
         help="the least time for each row, runtime and round (default: 10)")
-    add("--threads", type=_number(int, 1, 1024), metavar="N", help="default: the usable CPUs")
+    add("--threads", type=_counts, default=[], metavar="N[,N...]",
+        help="default: the usable CPUs; a program takes a list, to see how it scales")
     add("--env", type=_variable, action="append", default=[], metavar="NAME=VALUE",
         help="set a variable for what is measured; the rows ignore inherited OMP_* and the like")
 
@@ -124,7 +130,13 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     """The options, with the user's program in `command` and the peers' folders in `prefixes`."""
     parser = _parser()
     split = arguments.index("--") if "--" in arguments else len(arguments)
-    options = parser.parse_args(arguments[:split])
+    options, unknown = parser.parse_known_args(arguments[:split])
+    if unknown:
+        message = f"unrecognized arguments: {shlex.join(unknown)}"
+        if not unknown[0].startswith("-"):
+            command = shlex.join(arguments[arguments.index(unknown[0]):])
+            message += f"\nTo time a program, put -- before it: compare [options] -- {command}"
+        parser.error(message)
     options.command = list(arguments[split + 1:])
     if split == len(arguments) - 1:
         parser.error("a program must follow --")
@@ -141,6 +153,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         refuse("--load", ["load", "targets", "html", "no_build"])
     elif options.diff:
         refuse("--diff", ["diff"])
+    elif len(options.threads) > 1:
+        parser.error(f"--threads {','.join(map(str, options.threads))}: a list goes with a "
+                     "program; for the built-in rows, --rows threads sweeps the count")
     options.save = options.save or options.build_dir / "last-run.json"
     _protect_files(parser, options)
     options.prefixes = {name: vars(options)[name] for runtime in RUNTIMES
@@ -152,6 +167,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         options.runtimes = list(_QUICK_RUNTIMES) if options.quick else ["*"]
         options.runtimes += [runtime.name for runtime in RUNTIMES
                              if options.prefixes.get(runtime.prefix_option)]
+    # Speed-ups are measured against serial. Only a program can do without, since it may be slow.
+    if not options.command or len(options.threads) > 1:
+        options.runtimes.append("serial")
     options.rounds = options.rounds or (5 if options.quick else 7)
     options.rows = options.rows or (_QUICK_ROWS if options.quick else ["*"])
     return options

@@ -1,97 +1,99 @@
-"""Times a user's own program under each backend, by swapping the shared library."""
+"""Times a user's own program serially, and under each backend and thread count."""
 
 import os
-import re
-import resource
 import shlex
-import subprocess
 import tempfile
-import time
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Iterator, Sequence
 
-from . import Failure
-from .conditions import describe_exit, order_in_round
+from . import Failure, profiles
+from .conditions import order_in_round, show_variables, tuning_variables
 from .progress import Progress
-from .results import CPU, TIME, Row
+from .results import Column, Row, Run
+from .rounds import Snapshots, in_rounds
+from .runtimes import SERIAL
+from .swap import Swapped
 
-# What the dynamic loader logs when a library has been loaded.
-_LOADED = re.compile(r"calling init: (.*/libparlane\.so[.0-9]*)$", re.MULTILINE)
+_COUNT = "PARLANE_NUM_THREADS"
+# The ceiling also holds a program that sets its own count.
+_ONE_THREAD = {_COUNT: "1", "PARLANE_MAX_THREADS": "1"}
+
+
+@dataclass
+class _Setting:
+    runtime: str
+    description: str
+    variables: dict[str, str]
+    # Serial is timed once a round, and is the reference in every row.
+    rows: list[Row]
+
+
+def _settings(runtime: str, rows: list[Row], counts: Sequence[int]) -> Iterator[_Setting]:
+    backend = f"under the {runtime} backend"
+    if runtime == SERIAL.name:
+        yield _Setting(runtime, "on one thread, as serial", _ONE_THREAD, rows)
+    elif not counts:
+        yield _Setting(runtime, backend, {}, rows)
+    else:
+        for count, row in zip(counts, rows):
+            yield _Setting(runtime, f"{backend} with {_COUNT}={count}", {_COUNT: str(count)}, [row])
+
+
+def _column(runtime: str) -> Column:
+    if runtime == SERIAL.name:
+        return Column(runtime, "serial", f"parlane, native backend, {show_variables(_ONE_THREAD)}")
+    return Column(runtime, "backend", f"parlane, {runtime} backend")
 
 
 def time_program(command: Sequence[str], libraries: dict[str, Path], variables: dict[str, str],
-                 rounds: int) -> Row:
-    """`libraries` maps each backend to its libparlane."""
-    row = Row("program", "program", shlex.join(command))
-    progress = Progress(rounds)
+                 counts: Sequence[int], rounds: int, machine: dict[str, str],
+                 missing: dict[str, str]) -> Snapshots:
+    """`libraries` maps each runtime to its libparlane. With no `counts`, the default is used."""
+    # Profiling costs time, so the timed runs do it only if --env asks.
+    environment = {name: value for name, value in os.environ.items() if name != profiles.VARIABLE}
+    context = machine | {"program": shlex.join(command), "rounds": str(rounds)}
+    in_force = tuning_variables(environment) | variables
+    if counts:
+        in_force[_COUNT] = ",".join(map(str, counts))
+    if in_force:
+        context["environment"] = show_variables(in_force)
+    names = [f"program/threads/{count}" for count in counts] if len(counts) > 1 else ["program"]
+    run = Run(context, list(map(_column, libraries)), missing,
+              [Row(name, "program", context["program"]) for name in names])
+
     with tempfile.TemporaryDirectory(prefix="parlane-") as scratch:
-        environments = {
-            backend: _swap(command, backend, library, {**os.environ, **variables}, Path(scratch))
-            for backend, library in libraries.items()}
-        for number in range(rounds):
-            progress.start_round()
-            for backend in order_in_round(list(libraries), number):
-                progress.show(backend)
-                row.record(backend, _run(command, backend, environments[backend]))
-    progress.finish()
-    return row
+        programs = []
+        # Serial comes last, so that it is blamed only for a failure that is its own.
+        for runtime in sorted(libraries, key=lambda name: name == SERIAL.name):
+            for setting in _settings(runtime, run.rows, counts):
+                program = Swapped(command, setting.description, libraries[runtime],
+                                  environment | variables | setting.variables, Path(scratch))
+                setting.rows[0].profiles[runtime] = program.profiles
+                programs.append((setting, program))
+        yield from _time(run, programs, rounds)
 
 
-def _swap(command: Sequence[str], backend: str, library: Path, environment: dict[str, str],
-          scratch: Path) -> dict[str, str]:
-    """An environment in which the program was seen to load `library` and no other parlane."""
-    # The loader's variables cannot hold a path with a blank or a colon, so they name a link.
-    link = scratch / backend / library.name
-    link.parent.mkdir()
-    link.symlink_to(library)
-    wanted = {library.resolve()}
+def _time(run: Run, programs: Sequence[tuple[_Setting, Swapped]], rounds: int) -> Snapshots:
+    """A failure ends the rounds. It is added to those that had finished, if any had."""
+    def measure(number: int, progress: Progress) -> None:
+        for setting, program in order_in_round(programs, number):
+            progress.show(setting.description)
+            try:
+                figures = program.time()
+            except Failure as failure:
+                setting.rows[0].failures[setting.runtime] = str(failure)
+                raise
+            for row in setting.rows:
+                row.record(setting.runtime, figures)
 
-    environment = _prepend(environment, "LD_LIBRARY_PATH", link.parent)
-    loaded = _loaded_libraries(command, backend, environment)
-    if not loaded:
-        raise Failure(f"{command[0]} does not load {library.name}, so its backend cannot be "
-                      "swapped: it does not use parlane, or links it statically")
-    if loaded != wanted:
-        # An RPATH comes before LD_LIBRARY_PATH, but not before a library that is already loaded.
-        environment = _prepend(environment, "LD_PRELOAD", link)
-        loaded = _loaded_libraries(command, backend, environment)
-    if loaded != wanted:
-        others = ", ".join(sorted(map(str, loaded - wanted)))
-        raise Failure(f"{command[0]} insists on loading {others}, so its backend cannot be swapped")
-    return environment
-
-
-def _prepend(environment: dict[str, str], name: str, path: Path) -> dict[str, str]:
-    return environment | {name: ":".join(filter(None, [str(path), environment.get(name)]))}
-
-
-def _loaded_libraries(command: Sequence[str], backend: str,
-                      environment: dict[str, str]) -> set[Path]:
-    """Runs the program once, untimed, and returns each libparlane that it or its children used."""
-    with tempfile.TemporaryDirectory(prefix="parlane-") as logs:
-        _run(command, backend, environment | {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": f"{logs}/log"})
-        return {Path(path).resolve() for log in Path(logs).iterdir()
-                for path in _LOADED.findall(os.fsdecode(log.read_bytes()))}
-
-
-def _run(command: Sequence[str], backend: str, environment: dict[str, str]) -> dict[str, float]:
-    with tempfile.TemporaryFile() as output:
-        cpu_before = _children_cpu()
-        start = time.perf_counter()
-        try:
-            status = subprocess.call(command, env=environment, stdin=subprocess.DEVNULL,
-                                     stdout=output, stderr=output)
-        except OSError as error:
-            raise Failure(f"cannot run {command[0]}: {error.strerror}") from error
-        seconds = time.perf_counter() - start
-        if status != 0:
-            output.seek(max(0, output.seek(0, os.SEEK_END) - 2000))
-            ending = output.read().decode(errors="replace").rstrip()
-            raise Failure(f"{command[0]} {describe_exit(status)} under the {backend} backend"
-                          + (f". Its output ended:\n{ending}" if ending else ""))
-    return {TIME: seconds * 1e6, CPU: (_children_cpu() - cpu_before) * 1e6}
-
-
-def _children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    last = None
+    try:
+        for last in in_rounds(run, rounds, measure):
+            yield last
+    except Failure:
+        if last is None:
+            raise
+        for kept, row in zip(last.rows, run.rows):
+            kept.failures = row.failures
+        yield last

@@ -4,8 +4,9 @@ import base64
 from html import escape
 from typing import Optional, Sequence
 
-from . import charts, table, targets
+from . import charts, profiles, table, targets
 from .results import Row, Run
+from .text import printable
 from .verdict import verdict
 
 _TITLES = {"loops": "Loops", "load": "Idle and busy machines", "teams": "Teams", "tasks": "Tasks",
@@ -21,6 +22,8 @@ h2 { margin-top: 2.2rem; border-bottom: 1px solid #d5d9e0; }
 img { max-width: 100%; }
 .verdict { background: #eaf2fc; border-left: 4px solid #0b62c4; padding: .7rem 1rem; }
 .failure { background: #fdecea; border-left: 4px solid #b3261e; padding: .4rem 1rem; }
+.verdict, .failure { white-space: pre-line; }
+pre { background: #f5f6f8; padding: .7rem 1rem; overflow-x: auto; font-size: 12.5px; }
 .scroll { overflow-x: auto; }
 table { border-collapse: collapse; font-size: 12.5px; font-variant-numeric: tabular-nums; }
 th, td { padding: .1rem .45rem; text-align: left; vertical-align: top; }
@@ -76,7 +79,8 @@ def _group(run: Run, group: str) -> str:
                if any(column.name in [*row.results, *row.failures] for row in rows)]
     part = Run(run.context, columns, run.missing, rows)
     title = _TITLES.get(group, group)
-    single = [row for row in rows if not row.name.rpartition("/")[2].isdecimal()]
+    single = [row for row in rows
+              if group == "program" or not row.name.rpartition("/")[2].isdecimal()]
     return "\n".join([
         f"<h2>{escape(title)}</h2>",
         _image(charts.bars(part, single), f"{title}: times"),
@@ -94,6 +98,10 @@ def render(run: Run, with_targets: bool) -> str:
         f"interval of that median. {escape(table.legend(run))}</p>",
         *(_group(run, group) for group in dict.fromkeys(row.group for row in run.rows)),
     ]
+    if note := profiles.note(run):
+        parts += ["<h2>Profiles</h2>", f"<p>{note}</p>",
+                  *(f"<h3>{escape(title)}</h3><pre>\n{escape(text)}</pre>"
+                    for title, text in profiles.titled(run))]
     if with_targets and (outcomes := targets.outcomes(run)):
         heading, *lines = targets.grid(outcomes)
         parts += ["<h2>The project's targets</h2>", f"<p>{targets.tally(outcomes)}</p>",
@@ -103,4 +111,4 @@ def render(run: Run, with_targets: bool) -> str:
     return ('<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
             '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
             f"<title>parlane benchmarks</title><style>{_STYLE}</style></head><body>\n"
-            + "\n".join(parts) + "\n</body></html>\n")
+            + printable("\n".join(parts)) + "\n</body></html>\n")

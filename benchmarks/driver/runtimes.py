@@ -63,6 +63,5 @@ def select(items: Sequence[T], patterns: Iterable[str], what: str,
 
 
 def select_runtimes(patterns: Iterable[str]) -> list[Runtime]:
-    """Serial is always among them, since speed-ups are measured against it."""
-    return select(RUNTIMES, ["serial", *patterns], "runtime",
+    return select(RUNTIMES, patterns, "runtime",
                   lambda runtime: (runtime.name, runtime.kind + "s", runtime.program))

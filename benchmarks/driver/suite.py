@@ -8,11 +8,12 @@ from typing import Any, Optional, Sequence
 
 from . import Failure
 from .build import Build
-from .conditions import (OtherLoad, describe_exit, describe_machine, order_in_round,
-                         show_variables, tuning_variables)
+from .conditions import (describe_exit, describe_machine, order_in_round, show_variables,
+                         tuning_variables)
 from .latency import under_one_latency
 from .progress import Progress
 from .results import CPU, ROUND_TRIP, TIME, Column, Row, Run
+from .rounds import Snapshots, in_rounds
 from .runtimes import NATIVE, SERIAL, Runtime, select
 
 # Google Benchmark's own numbers in a result. Any other number is a figure of the row.
@@ -68,7 +69,7 @@ class Suite:
             else:
                 self.missing[runtime.name] = runtime.remedy
 
-    def run(self, plans: Sequence[Plan], rounds: int, time_ms: float) -> Run:
+    def run(self, plans: Sequence[Plan], rounds: int, time_ms: float) -> Snapshots:
         plans = [plan for plan in plans if plan.runtimes]
         if not plans:
             raise Failure("none of these runtimes has any of these rows")
@@ -78,16 +79,13 @@ class Suite:
         batches: dict[str, list[Plan]] = {}
         for plan in plans:
             batches.setdefault(plan.process, []).append(plan)
-        progress = Progress(rounds)
-        load = OtherLoad()
-        for number in range(rounds):
-            progress.start_round()
+
+        def measure(number: int, progress: Progress) -> None:
             for name, batch in batches.items():
                 due = [plan for plan in batch if number == 0 or plan.kind != "untimed"]
                 if due:
                     progress.show(name)
                     self._run_batch(due, number, options, time_ms)
-        progress.finish()
 
         context = describe_machine(self._build) | {
             "threads": str(self.threads), "rounds": f"{rounds} of {time_ms:g} ms"}
@@ -95,8 +93,8 @@ class Suite:
             context["environment"] = show_variables(self._variables)
         if self._ignored:
             context["ignored variables"] = " ".join(self._ignored)
-        return Run(context, self.columns, self.missing, [plan.row for plan in plans],
-                   load.busy_cpus())
+        run = Run(context, self.columns, self.missing, [plan.row for plan in plans])
+        return in_rounds(run, rounds, measure)
 
     def _run_batch(self, batch: list[Plan], number: int, options: list[str],
                    time_ms: float) -> None:

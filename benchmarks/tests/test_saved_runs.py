@@ -123,6 +123,9 @@ class SavedRuns(CaseWithFolder):
             (["--libhwy", self.folder], "vqsort.h"),
             (["--libhwy", "", "--no-build"], "--libhwy does not go"),
             (["--save", self.folder / "absent/run.json"], "no folder"), (["--"], "must follow"),
+            (["./prog", "-v", "a b"], "compare [options] -- ./prog -v 'a b'"),
+            (["--threads", "1,x", "--", "true"], "'x'"), (["--threads", "1,2"], "1,2: a list goes"),
+            (["--runtimes", "aten", "--", "true"], "not on aten"),
             (["--quick", "--", "true"], "--quick does not go"),
             (["--load", self.path, "--rows", "axpy"], "--rows does not go"),
             (["--no-build", "--build-dir", self.folder], "holds no build")]

@@ -38,7 +38,8 @@ class Swap(CaseWithFolder):
 
     def time(self, *command: object) -> Row:
         with contextlib.redirect_stderr(io.StringIO()):
-            return time_program(list(map(str, command)), self.libraries, {}, rounds=2)
+            *_, run = time_program(list(map(str, command)), self.libraries, {}, [], 2, {}, {})
+        return run.rows[0]
 
     def test_each_backend_is_loaded_whatever_the_run_path(self) -> None:
         installed = self.library("installed")
