@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Sequence
 
 from . import Failure, diff, files, profiles, saved, table, targets
@@ -88,6 +89,11 @@ def _require_charts(install: bool) -> None:
         raise Failure(f"--html needs matplotlib for {sys.executable}")
 
 
+def _write_report(path: Path, page: str) -> None:
+    files.write_text(path, page)
+    print(f"Wrote {path}", file=sys.stderr)
+
+
 def _describe(run: Run, with_targets: bool) -> str:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     # The profiles come first, so that long ones do not push the times off the screen.
@@ -101,11 +107,15 @@ def _execute(options: Namespace) -> int:
     if options.list:
         print(_list(options))
         return 0
-    if options.diff:
-        print(printable(diff.render(*map(saved.load, options.diff))))
-        return 0
     if options.html:
         _require_charts(install=not options.no_build)
+        from . import report
+    if options.diff:
+        old, new = map(saved.load, options.diff)
+        if options.html:
+            _write_report(options.html, report.render_difference(old, new))
+        print(printable(diff.render(old, new)))
+        return 0
 
     if options.load:
         run, problem = saved.load(options.load), None
@@ -114,9 +124,7 @@ def _execute(options: Namespace) -> int:
         run, problem = keep(measure(options), options.save)
     try:
         if options.html:
-            from . import report
-            files.write_text(options.html, report.render(run, options.targets))
-            print(f"Wrote {options.html}", file=sys.stderr)
+            _write_report(options.html, report.render(run, options.targets))
     except Failure as failure:
         problem = Failure(f"{problem}\n{failure}") if isinstance(problem, Failure) else failure
     print(printable(_describe(run, options.targets)), flush=True)

@@ -152,7 +152,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     elif options.load:
         refuse("--load", ["load", "targets", "html", "no_build"])
     elif options.diff:
-        refuse("--diff", ["diff"])
+        refuse("--diff", ["diff", "html", "no_build"])
     elif len(options.threads) > 1:
         parser.error(f"--threads {','.join(map(str, options.threads))}: a list goes with a "
                      "program; for the built-in rows, --rows threads sweeps the count")

@@ -1,10 +1,10 @@
-"""A run as one HTML file that refers to no other."""
+"""A run, or the difference of two, as one HTML file that refers to no other."""
 
 import base64
 from html import escape
 from typing import Optional, Sequence
 
-from . import charts, profiles, table, targets
+from . import charts, diff, profiles, table, targets
 from .results import Row, Run
 from .text import printable
 from .verdict import verdict
@@ -37,6 +37,9 @@ tbody th small { display: block; font-weight: 400; min-width: 11rem; }
 .fastest { font-weight: 700; color: #0b62c4; }
 .bad { font-weight: 700; color: #b3261e; }
 """
+
+_BARS = ("A bar is the median over the rounds, and shorter is better; the line at its end is the "
+         "interval of that median. An arrow marks one that is cut short.")
 
 
 def _cell(text: str) -> str:
@@ -88,14 +91,19 @@ def _group(run: Run, group: str) -> str:
         _table(["", *part.names()], [_row(part, row) for row in rows], "figures")])
 
 
+def _page(title: str, parts: Sequence[str]) -> str:
+    return ('<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+            '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+            f"<title>{title}</title><style>{_STYLE}</style></head><body>\n<h1>{title}</h1>\n"
+            + printable("\n".join(parts)) + "\n</body></html>\n")
+
+
 def render(run: Run, with_targets: bool) -> str:
     parts = [
-        "<h1>parlane benchmarks</h1>",
         f'<p class="verdict">{escape(verdict(run))}</p>',
         *(f'<p class="failure">{escape(failure)}</p>' for failure in table.failures(run)),
         _plain_table([], [[name, text] for name, text in table.summary(run).items()]),
-        "<p>A bar is the median over the rounds, and shorter is better; the line at its end is the "
-        f"interval of that median. {escape(table.legend(run))}</p>",
+        f"<p>{_BARS} {escape(table.legend(run))}</p>",
         *(_group(run, group) for group in dict.fromkeys(row.group for row in run.rows)),
     ]
     if note := profiles.note(run):
@@ -108,7 +116,15 @@ def render(run: Run, with_targets: bool) -> str:
                   _plain_table(heading, lines)]
     parts += ["<h2>Runtimes</h2>",
               _plain_table([], [[column.name, column.about] for column in run.runtimes])]
-    return ('<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
-            '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-            f"<title>parlane benchmarks</title><style>{_STYLE}</style></head><body>\n"
-            + printable("\n".join(parts)) + "\n</body></html>\n")
+    return _page("parlane benchmarks", parts)
+
+
+def render_difference(old: Run, new: Run) -> str:
+    found = diff.between(old, new)
+    heading, *lines = found.grid
+    return _page("parlane benchmarks: two runs", [
+        f'<p class="verdict">{escape(found.ending)}</p>',
+        _plain_table(["", "old", "new"], found.conditions) if found.conditions else "",
+        "<h2>Changes</h2>", _plain_table(heading, lines),
+        "<h2>Times</h2>", f"<p>The pale bar of each pair is the old run. {_BARS}</p>",
+        _image(charts.changes(old, new), "Old and new times")])

@@ -30,7 +30,7 @@ class Files(CaseWithFolder):
         for name in ("run.json", "soft", "hard", "here/run.json"):
             other = self.folder / name
             for mode in (["--load", self.path], ["--diff", self.path, self.path]):
-                self.assert_refused("--html", *mode, "--html", other)
+                self.assert_refused("would overwrite a saved run", *mode, "--html", other)
                 self.assert_refused("--save does not go", *mode, "--save", other)
             self.assert_refused(f"{other} would overwrite", "--no-build", "--html", other)
 

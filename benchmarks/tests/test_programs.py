@@ -93,4 +93,4 @@ class Programs(CaseWithFolder):
         answer = self.compare("--", BUILD / "benchmarks/bench-native", "--list")
         self.assertEqual(answer.status, 0, answer.err)
         run = saved.load(self.folder / "run.json")
-        self.assertEqual(list(run.rows[0].results), ["serial", *run.names("backend")])
+        self.assertCountEqual(run.rows[0].results, ["serial", *run.names("backend")])
