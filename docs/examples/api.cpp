@@ -1,4 +1,4 @@
-// The code in api.md and settings.md.
+// The code in loops.md, tasks.md and embedding.md.
 #include <functional>
 #include <numeric>
 #include <parlane/parlane.hpp>

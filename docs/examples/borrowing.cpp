@@ -1,4 +1,4 @@
-// The code in executors.md.
+// The code in sharing.md and embedding.md.
 #include <atomic>
 #include <mutex>
 #include <parlane/parlane.hpp>

@@ -7,6 +7,7 @@ example_names = [
   'many_streams',
   'streams',
   'observing',
+  'profiling',
   'algorithms',
   'recursion',
   'migrating',

@@ -1,4 +1,4 @@
-// The code in tracing.md.
+// The code in troubleshooting.md.
 #include <atomic>
 #include <parlane/parlane.hpp>
 

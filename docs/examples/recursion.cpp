@@ -1,4 +1,4 @@
-// The code of docs/recursion.md.
+// The code of docs/tasks.md.
 #include <atomic>
 #include <cstdio>
 #include <numeric>

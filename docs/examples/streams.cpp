@@ -1,4 +1,4 @@
-// The examples of docs/streams.md.
+// The examples of docs/tasks.md.
 #include <chrono>
 #include <cstdio>
 #include <numeric>

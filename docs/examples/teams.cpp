@@ -1,4 +1,4 @@
-// The code in teams.md.
+// The code in tasks.md.
 #include <atomic>
 #include <parlane/parlane.hpp>
 #include <thread>

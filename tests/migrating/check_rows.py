@@ -1,4 +1,4 @@
-"""Check that each row of the tables in docs/migrating.md has a test, and each such test a row.
+"""Check that each row of the "From" tables in docs/migrating.md has a test, and each test a row.
 
 A test names its row in the line above it: `// Row: ` and the row's first cell.
 """
@@ -19,7 +19,8 @@ TESTED_ROW = re.compile(r"^// Row: (.*)\nTEST\((?!\w+, DISABLED_)", re.MULTILINE
 def rows() -> Iterator[tuple[str, str]]:
     for section in re.split(r"^## ", GUIDE.read_text(encoding="utf-8"), flags=re.MULTILINE):
         title = section.partition("\n")[0]
-        yield from ((title, cell) for cell in ROW.findall(section) if cell.strip(":-"))
+        if title.startswith("From "):
+            yield from ((title, cell) for cell in ROW.findall(section) if cell.strip(":-"))
 
 
 def tested_rows() -> Iterator[tuple[str, str]]:
