@@ -21,8 +21,6 @@ struct detail::call_record {
   /// As next_weight() gives it.
   int weight = 1;
   unsigned caller = 0;
-  /// Whether it, and not a task around it, keeps the time from counting as outside.
-  bool covers = false;
   /// For a scope, 0 between calls.
   std::atomic<platform::nanos> start{0};
 
@@ -43,6 +41,8 @@ constexpr auto relaxed = std::memory_order_relaxed;
 
 thread_local metered_frame current;
 thread_local bool in_task = false;
+/// The launched tasks that are running, each of which covers its time.
+std::atomic<int> tasks{0};
 
 /// The clock may jump when a thread changes CPU.
 nanos since(nanos start, nanos now) noexcept { return std::max<nanos>(now - start, 0); }
@@ -120,20 +120,25 @@ call_record* make_record(const origin& from, call_kind kind,
     site = hash;
     break;
   }
-  record->covers = record->depth == nesting::outermost && !in_task;
   if (record->depth == nesting::outermost) note_machine(record->how);
   return record;
 }
 
-void begin_call(call_record& record, nanos now, circumstances& how) noexcept {
+/// Of `covering` calls and tasks, those that compete with a call on this thread. A task may only be
+/// waiting for something, so it is held against none but the loops of other tasks.
+int callers_among(int covering) noexcept {
+  const int running = tasks.load(relaxed);
+  return std::max({covering - running, in_task ? running : 0, 1});
+}
+
+void begin_call(call_record& record, nanos now) noexcept {
   if (record.depth != nesting::outermost) return;
   this_thread().short_loan = 0;
   const nanos last_end = last_cover_end();
-  const int callers = begin_cover(now);
-  // A task covers its own calls.
-  how.callers = record.covers ? callers : end_cover(now) - 1;
-  const nanos pause = last_end != 0 && callers == 1 ? since(last_end, now) : 0;
-  how.pause = pause > idle_spin(true) ? pause : 0;
+  const int covering = begin_cover(now);
+  record.how.callers = callers_among(covering);
+  const nanos pause = last_end != 0 && covering == 1 ? since(last_end, now) : 0;
+  record.how.pause = pause > idle_spin(true) ? pause : 0;
 }
 
 call_facts facts_of(const call_record& record, nanos time, nanos busy, const meter& bodies,
@@ -144,17 +149,12 @@ call_facts facts_of(const call_record& record, nanos time, nanos busy, const met
   return facts;
 }
 
-void end_call(const call_record& record, nanos now, std::uint64_t items,
-              call_facts& facts) noexcept {
-  if (record.covers) facts.callers = std::max(facts.callers, end_cover(now));
+void count_call(const call_record& record, std::uint64_t items, const call_facts& facts,
+                nanos before_wait) noexcept {
   tally_entry* const entry =
       record.entry != nullptr || !is_profiling() ? record.entry : own_entry(record.from);
   if (entry == nullptr) return;
-  const nanos work =
-      record.depth != nesting::outermost
-          ? 0
-          : record.weight * (facts.busy - facts.time) + (record.covers ? facts.time : 0);
-  add_call(*entry, record.depth, items, record.weight, facts, work);
+  add_call(*entry, record.depth, items, record.weight, facts, in_task ? facts.time : before_wait);
 }
 
 reason reason_for_trace(const call_record& record, const call_facts& facts) noexcept {
@@ -170,7 +170,8 @@ call_record* open_record(const origin& from, call_kind kind, index_t begin, inde
   record->loop.items = items_in(begin, end);
   record->loop.grain = grain;
   if (is_profiling()) record->entry = own_entry(from);
-  if (record->entry != nullptr && !is_tracing()) record->weight = next_weight(*record->entry);
+  if (record->entry != nullptr && !is_tracing())
+    record->weight = next_weight(*record->entry, record->loop.items);
   // Within a call that stands for others, it does so too.
   if (current.counted != nullptr) record->weight = current.call->weight;
   meter* const counted = record->weight != 0 ? &record->bodies : nullptr;
@@ -178,7 +179,7 @@ call_record* open_record(const origin& from, call_kind kind, index_t begin, inde
   record->outer = std::exchange(current, {record, counted, true, record->caller});
   const nanos now = platform::now();
   record->start.store(now, relaxed);
-  begin_call(*record, now, record->how);
+  begin_call(*record, now);
   return record;
 }
 
@@ -240,10 +241,12 @@ metered_body::~metered_body() {
   // In a forked child the loop may have been on the stack of a thread that is gone.
   if (own.counted == nullptr || !is_recording()) return;
   meter& to = *own.counted;
-  const nanos time = since(start_, platform::now());
+  const nanos end = platform::now();
+  const nanos time = since(start_, end);
   const unsigned number = number_of(this_thread());
   to.busy.fetch_add(time + own.correction, relaxed);
   to.bodies.fetch_add(1, relaxed);
+  to.last_end.store(end, relaxed);
   add_thread(to, number);
   for (nanos first = to.first_help.load(relaxed);
        number != own.caller && (first == 0 || start_ < first) &&
@@ -261,6 +264,7 @@ metered_task::metered_task() noexcept {
   if (in_task || current.call != nullptr || !is_recording()) return;
   in_task = true;
   start_ = platform::now();
+  tasks.fetch_add(1, relaxed);
   begin_cover(start_);
 }
 
@@ -269,43 +273,47 @@ metered_task::~metered_task() {
   in_task = false;
   const nanos now = platform::now();
   end_cover(now);
+  tasks.fetch_sub(1, relaxed);
   if (is_profiling()) add_work(since(start_, now));
 }
 
 call_record* make_scope_record(detail::call_site site) noexcept {
-  call_record* const scope = make_record({site, 0, "task_scope"}, call_kind::functions, nullptr);
-  // It may outlive a task, so it covers its own time.
-  if (scope != nullptr) scope->covers = scope->depth == nesting::outermost;
-  return scope;
+  return make_record({site, 0, "task_scope"}, call_kind::functions, nullptr);
 }
 
 void note_added_task(call_record& scope) noexcept {
   if (scope.start.load(relaxed) != 0) return;
-  const nanos now = platform::now();
-  circumstances ignored;
-  // Before the start shows, since a wait that sees it ends the cover.
-  begin_call(scope, now, ignored);
-  nanos none = 0;
-  if (!scope.start.compare_exchange_strong(none, now) && scope.covers) end_cover(now);
+  if (scope.depth == nesting::outermost) this_thread().short_loan = 0;
+  scope.start.store(platform::now(), relaxed);
 }
 
 metered_frame frame_for_tasks(call_record& scope) noexcept {
   return {&scope, &scope.bodies, false, scope.caller};
 }
 
-void note_wait(call_record& scope, nanos wait_start) noexcept {
-  const nanos start = scope.start.exchange(0);
-  if (start == 0 || !is_recording()) return;
+nanos begin_wait(call_record& scope) noexcept {
   const nanos now = platform::now();
+  if (scope.depth == nesting::outermost) begin_cover(now);
+  return now;
+}
+
+void end_wait(call_record& scope, nanos wait_start) noexcept {
+  const nanos now = platform::now();
+  const int callers = scope.depth == nesting::outermost ? callers_among(end_cover(now)) : 1;
+  const nanos start = scope.start.exchange(0, relaxed);
+  if (start == 0 || !is_recording()) return;
   meter& bodies = scope.bodies;
   add_thread(bodies, number_of(this_thread()));
   loop_facts loop;
   read_chunks(bodies, start, now, loop);
   loop.items = loop.chunks;
+  // While tasks ran before the wait, their maker was busy too.
+  const nanos before = since(start, std::min(bodies.last_end.load(relaxed), wait_start));
+  loop.time = before + since(wait_start, now);
   pass_up(bodies, loop.busy, since(wait_start, now));
-  // Until the wait, its maker was busy with the user's code too.
-  call_facts facts = facts_of(scope, loop.time, loop.busy + since(start, wait_start), bodies, loop);
-  end_call(scope, now, loop.items, facts);
+  call_facts facts = facts_of(scope, loop.time, loop.busy + before, bodies, loop);
+  facts.callers = callers;
+  count_call(scope, loop.items, facts, before);
 
   for (auto* each : {&bodies.busy, &bodies.first_help, &bodies.longest}) each->store(0, relaxed);
   bodies.bodies.store(0, relaxed);
@@ -313,7 +321,7 @@ void note_wait(call_record& scope, nanos wait_start) noexcept {
 }
 
 void destroy_scope_record(call_record* scope) noexcept {
-  note_wait(*scope, platform::now());
+  if (scope->start.load(relaxed) != 0) end_wait(*scope, begin_wait(*scope));
   delete scope;
 }
 
@@ -339,7 +347,10 @@ void detail::close_call(call_record* record) noexcept {
     call_facts facts = facts_of(*record, time, time + correction, record->bodies, record->loop);
     if (record->weight != 0) pass_up(record->bodies, facts.busy, time);
     const std::uint64_t items = items_in(record->begin, record->end);
-    end_call(*record, now, std::max(items, facts.loop.items), facts);
+    if (record->depth == nesting::outermost) {
+      facts.callers = std::max(facts.callers, callers_among(end_cover(now)));
+    }
+    count_call(*record, std::max(items, facts.loop.items), facts, 0);
     // Nested ones would fill the trace, and their chunk shows their time.
     if (is_tracing() && !record->has_loop && items != 0 && record->depth == nesting::outermost) {
       const activity what{activity_kind::loop,

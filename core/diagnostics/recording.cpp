@@ -87,8 +87,6 @@ void print_profile() {
   if (profile_file != nullptr) profile_file->close();
 }
 
-PARLANE_AT_LOAD(note_load_time) { load_time = platform::exact_now(); }
-
 // After the host's exit handlers and static destructors, which may run loops.
 PARLANE_AT_UNLOAD(finish_recording) {
   if (platform::generation() != 0) return;
@@ -103,12 +101,15 @@ PARLANE_AT_UNLOAD(finish_recording) {
     return;
   }
   try {
-    if (traces) finish_trace();
+    // In this order, since Windows may have ended a thread that held the trace's lock.
     if (profiles) print_profile();
+    if (traces) finish_trace();
   } catch (const std::bad_alloc&) {
     std::fputs("parlane: there is no memory to finish the profile or the trace\n", stderr);
   }
 }
+
+PARLANE_AT_LOAD(note_load_time) { load_time = platform::exact_now(); }
 
 }  // namespace
 

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t most_names_for_a_line = 16;
 constexpr std::size_t longest_name = 100;
 
-/// Calls are all measured while they are long, or their site is new.
+/// Calls are all measured while they are long or large, or their site is new.
 constexpr nanos long_call = 100 * platform::microsecond;
 constexpr std::uint64_t first_calls = 32;
 /// A prime, so that it does not keep meeting the same turn of a pattern.
@@ -28,6 +28,8 @@ constexpr int sampling = 17;
 struct tally_entry : profile_row {
   spin_lock* lock = nullptr;
   nanos last_time = 0;
+  /// The most items that a short call has had.
+  std::uint64_t short_items = 0;
   nanos work = 0;
 };
 
@@ -127,22 +129,28 @@ tally_entry* own_entry(const origin& from) noexcept {
   }
 }
 
-int next_weight(const tally_entry& entry) noexcept {
+int next_weight(const tally_entry& entry, std::uint64_t items) noexcept {
   const std::uint64_t calls = entry.sums.calls;
-  if (calls < first_calls || entry.last_time >= long_call) return 1;
+  if (calls < first_calls || entry.last_time >= long_call || items / 2 > entry.short_items)
+    return 1;
   return calls % sampling == 0 ? sampling : 0;
 }
 
 void add_call(tally_entry& entry, nesting depth, std::uint64_t items, int weight,
-              const call_facts& call, nanos work) noexcept {
+              const call_facts& call, nanos elsewhere) noexcept {
   const std::lock_guard<spin_lock> lock(*entry.lock);
   tally& sums = entry.sums;
   ++sums.calls;
   sums.items += std::min(items, UINT64_MAX - sums.items);
   sums.most_threads = std::max(sums.most_threads, call.threads);
   if (depth == nesting::recursive) return;
-  entry.work += work;
   sums.time += entry.last_time = call.time;
+  if (call.time < long_call) entry.short_items = std::max(entry.short_items, items);
+  // One that turns out long is not like those that it was to stand for.
+  if (call.time >= long_call) weight = std::min(weight, 1);
+  if (depth == nesting::outermost) {
+    entry.work += call.time + weight * (call.busy - call.time) - elsewhere;
+  }
   if (weight == 0) return;
   sums.measured += weight;
   sums.obtained += weight * call.obtained;

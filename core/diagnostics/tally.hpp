@@ -68,14 +68,15 @@ struct tally_entry;
 tally_entry* own_entry(const origin& from) noexcept;
 
 /// For a call that begins: how many it is to stand for. If 0, its bodies need not be timed.
-int next_weight(const tally_entry& entry) noexcept;
+int next_weight(const tally_entry& entry, std::uint64_t items) noexcept;
 
 /// How a call lies within others.
 enum class nesting { outermost, nested, recursive };
-/// `work` is as for add_work().
+/// `elsewhere` is as much of its busy time as does not count as its work: a task has counted it, or
+/// it is outside.
 void add_call(tally_entry& entry, nesting depth, std::uint64_t items, int weight,
-              const call_facts& call, nanos work) noexcept;
-/// Counts time that threads have spent in the user's bodies and tasks.
+              const call_facts& call, nanos elsewhere) noexcept;
+/// Counts time that a launched task has taken.
 void add_work(nanos time) noexcept;
 
 /// An outermost call or task begins or ends. Returns how many are under way, with that one.

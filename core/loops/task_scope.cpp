@@ -14,9 +14,9 @@ namespace {
 
 scope_state::outcome wait_for(scope_state& state, core::thread_state& self) noexcept {
   if (state.record == nullptr) return state.wait(self);
-  const platform::nanos start = platform::now();
+  const platform::nanos start = core::begin_wait(*state.record);
   scope_state::outcome result = state.wait(self);
-  if (!result.never_ends) core::note_wait(*state.record, start);
+  core::end_wait(*state.record, start);
   return result;
 }
 

@@ -15,6 +15,7 @@
 // PARLANE_AT_LOAD(name) { ... } runs when the library is loaded, and PARLANE_AT_UNLOAD(name) when
 // the process ends. They are meant to come before and after all of the host's static objects. With
 // MSVC's spelling only the second does: the first matters for forks, which Windows lacks.
+// MSVC wants the second ahead of all of a file's other initialisers, the first included.
 #if PARLANE_DETAIL_MSVC
 #define PARLANE_AT_LOAD(name)                              \
   void name() noexcept;                                    \

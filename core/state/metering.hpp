@@ -29,6 +29,8 @@ struct meter {
   std::atomic<std::uint64_t> bodies{0};
   /// When the first body began on a thread other than the caller; 0 if none has.
   std::atomic<platform::nanos> first_help{0};
+  /// About when the last one ended.
+  std::atomic<platform::nanos> last_end{0};
   std::atomic<platform::nanos> longest{0};
   /// The range of the longest body. Two that end together may mix theirs.
   std::atomic<index_t> longest_begin{0};
@@ -112,13 +114,15 @@ class metered_task {
 };
 
 // A task_scope makes one call from the first task that is added to the end of the next wait.
+// Until that wait its maker runs code of its own, which is outside any loop.
 
 /// Null if it is not recorded.
 call_record* make_scope_record(detail::call_site site) noexcept;
 void note_added_task(call_record& scope) noexcept;
 metered_frame frame_for_tasks(call_record& scope) noexcept;
-/// For a wait that began at `start`, by platform::now().
-void note_wait(call_record& scope, platform::nanos start) noexcept;
+/// Returns what end_wait() needs.
+platform::nanos begin_wait(call_record& scope) noexcept;
+void end_wait(call_record& scope, platform::nanos start) noexcept;
 void destroy_scope_record(call_record* scope) noexcept;
 
 /// For a chunk or a task that has just finished on the calling thread.

@@ -55,7 +55,7 @@ inline constexpr bool has_options = (std::is_same_v<std::decay_t<Arguments>, opt
 struct first_function {
   template <class F, class = std::enable_if_t<!has_options<F> &&
                                               !std::is_same_v<std::decay_t<F>, first_function>>>
-  PARLANE_DETAIL_INLINE first_function(F&& f, call_site place = here()) noexcept : site(place) {
+  first_function(F&& f, call_site place = here()) noexcept : site(place) {
     if constexpr (can_invoke<std::remove_reference_t<F>>()) erased = detail::fork_of(f);
   }
 

@@ -111,6 +111,23 @@ void dropped_by_an_executor() {
   parallel_for(0, 16, items);  // dropped
 }
 
+void large_after_small() {
+  for (int call = 0; call < 41; ++call) {
+    const auto body = call < 40 ? nothing : items;
+    parallel_for(0, call < 40 ? 2 : 50, 1000, body);  // mixed
+  }
+}
+
+void beside_other_work() {
+  task_scope scope;
+  scope.run([] {});
+  future<void> waiting = launch([] { work(60); });
+  repeat(3, [] { parallel_for(0, 10, 1000, items); });  // beside
+  waiting.get();
+  work(100);
+  scope.wait();
+}
+
 const options fixed = options().schedule(schedule::fixed);
 
 const std::map<std::string, void (*)()> scenarios{
@@ -147,6 +164,8 @@ const std::map<std::string, void (*)()> scenarios{
        parallel_for(0, 5, 1000, items);    // bad
        parallel_for(0, 200, 1000, items);  // worse
      }},
+    {"mixed", large_after_small},
+    {"beside", beside_other_work},
     {"barrier", waits_at_barrier},
     {"every_kind", every_kind},
     {"many_names", many_names},

@@ -72,6 +72,15 @@ class Diagnoses(unittest.TestCase):
                          ("3", "30", "2", "1.0", "50"))
         self.assertGreater(milliseconds(row["time"]), 28)
 
+    def test_one_large_call_among_many_small_ones(self):
+        self.assert_told(row_at(rows_of("mixed"), "mixed"), "under its grain", "50 items")
+
+    def test_an_open_scope_and_a_blocked_task_hide_nothing(self):
+        table = run(PROGRAM, "beside").stderr
+        self.assertEqual([row for row in rows_in(table) if row["advice"].startswith("under")],
+                         [row_at(rows_in(table), "beside")])
+        self.assertGreater(milliseconds(re.search(r"or task: (.*) \(", table)[1]), 95)
+
     def test_a_count_of_one_and_what_set_it(self):
         for scenario, source in [("one_by_option", "options().threads()"),
                                  ("one_by_scope", "scoped_threads"),

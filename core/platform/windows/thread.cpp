@@ -81,7 +81,18 @@ void thread_end::expect(void* argument) const noexcept {
 
 void yield() noexcept { SwitchToThread(); }
 
-void nap(nanos duration) noexcept { Sleep(to_milliseconds(duration)); }
+// Sleep() can take 16 ms for any duration. Windows 10 has a finer timer.
+void nap(nanos duration) noexcept {
+  constexpr DWORD high_resolution = 2;
+  HANDLE timer = CreateWaitableTimerExW(nullptr, nullptr, high_resolution, TIMER_ALL_ACCESS);
+  if (timer == nullptr) return Sleep(to_milliseconds(duration));
+  LARGE_INTEGER from_now{};
+  from_now.QuadPart = -(duration / 100 + 1);
+  if (SetWaitableTimer(timer, &from_now, 0, nullptr, nullptr, FALSE) != 0) {
+    WaitForSingleObject(timer, INFINITE);
+  }
+  CloseHandle(timer);
+}
 
 stack_bounds own_stack() noexcept {
   ULONG_PTR low = 0;

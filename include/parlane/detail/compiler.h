@@ -79,8 +79,8 @@ struct call_site {
 };
 
 /// As a default argument, it gives the place of the call.
-PARLANE_DETAIL_INLINE constexpr call_site here(const char* file = __builtin_FILE(),
-                                               int line = __builtin_LINE()) noexcept {
+constexpr call_site here(const char* file = __builtin_FILE(),
+                         int line = __builtin_LINE()) noexcept {
   return {file, line};
 }
 
