@@ -89,10 +89,12 @@ reason diagnose(const call_facts& call) noexcept {
   const bool is_crowded = call.threads > call.cpus;
   const std::uint64_t units = units_of(call);
   if (is_good) return is_crowded && units > 1 ? reason::too_many_threads : reason::none;
-  const bool lacks_units =
+  const bool has_few_units =
       call.kind == call_kind::algorithm
           ? call.loop.chunks == 0
           : call.kind != call_kind::team && units < static_cast<unsigned>(usable);
+  // Loops inside them may have found work for the other threads.
+  const bool lacks_units = has_few_units && call.obtained < usable;
   const auto sharers = lacks_units ? static_cast<nanos>(units) + 1 : usable;
   if (call.busy < enough_for_a_thread * sharers) return reason::little_work;
   if (lacks_units) {

@@ -60,10 +60,8 @@ class Diagnoses(unittest.TestCase):
             self.assertEqual((row["calls"], row["items"], row["asked"]),
                              (str(calls), str(items), "2"), row)
             self.assertEqual(row["label"].endswith("(nested)"), mark == "inner")
-        for mark in ["even", "outer", "halves", "scope", "team"]:
+        for mark in ["even", "outer", "halves", "scope", "team", "wrapper"]:
             self.assertGreater(float(row_at(rows, mark)["got"]), 1, mark)
-        # Its one item is a loop, whose helpers count.
-        self.assertGreater(int(row_at(rows, "wrapper")["share"]), 50)
 
     def test_under_its_grain(self):
         row = row_at(rows_of("grain"), "grain")
