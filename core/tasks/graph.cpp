@@ -67,6 +67,11 @@ void graph_lock::append(stream_state& stream, entry& last) noexcept {
   if (was_idle) advance(stream);
 }
 
+void graph_lock::let_start(stream_state& stream, task& held) noexcept {
+  held.state.fetch_and(~std::uint32_t{task::claimed});
+  if (stream.first_task() == &held) advance(stream);
+}
+
 void graph_lock::finish_first(stream_state& stream) noexcept {
   auto& item = static_cast<task&>(*stream.entries.pop());
   if (item.error) {
@@ -84,7 +89,9 @@ void graph_lock::advance(stream_state& first) noexcept {
            pass(static_cast<marker&>(*stream->entries.oldest()))) {
       passed_.push(*stream->entries.pop());
     }
-    if (task* next = stream->first_task()) {
+    // A task that is claimed already is being held, and let_start() comes back here.
+    task* next = stream->first_task();
+    if (next != nullptr && (next->state.load() & task::claimed) == 0) {
       next->share();
       ready_.push(*next);
     }

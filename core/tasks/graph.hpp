@@ -103,6 +103,8 @@ class graph_lock {
 
   /// Adds a task or a marker, and owns it from now on.
   void append(stream_state& stream, entry& last) noexcept;
+  /// Gives up the claim that a task of the stream was made with.
+  void let_start(stream_state& stream, task& held) noexcept;
   /// Goes on after the first task has run.
   void finish_first(stream_state& stream) noexcept;
 

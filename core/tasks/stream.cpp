@@ -13,6 +13,19 @@ stream_state& checked(stream_state* handle) {
   return *handle;
 }
 
+task* add_task(stream_state& stream, const detail::task_ops& ops, void* source, const char* name,
+               std::uint32_t state) {
+  // Whatever can throw comes before the task is made.
+  graph_lock::prepare();
+  dispatcher& tasks = dispatcher::get();
+  tasks.require_thread(route::launch);
+  task* item = &make_task(ops, source, name, state, &stream);
+  item->shard = tasks.unfinished.add();
+  stream.owners.fetch_add(1);
+  graph_lock(stream).append(stream, *item);
+  return item;
+}
+
 ref<event_state> record(graph_lock& lock, stream_state& stream, bool ends_failure) {
   auto point = ref<event_state>::adopt(new event_state(stream));
   point->ends_failure = ends_failure;
@@ -83,15 +96,18 @@ stream_state* open_stream() { return new stream_state; }
 void drop_stream(stream_state* handle) noexcept { core::ref<stream_state>::adopt(handle); }
 
 void launch_in_stream(stream_state* handle, const task_ops& ops, void* source, const char* name) {
-  stream_state& stream = core::checked(handle);
-  // Whatever can throw comes before the task is made.
-  core::graph_lock::prepare();
-  core::dispatcher& tasks = core::dispatcher::get();
-  tasks.require_thread(core::route::launch);
-  task& item = core::make_task(ops, source, name, task::one_owner, &stream);
-  item.shard = tasks.unfinished.add();
-  stream.owners.fetch_add(1);
-  core::graph_lock(stream).append(stream, item);
+  core::add_task(core::checked(handle), ops, source, name, task::one_owner);
+}
+
+task* hold_in_stream(stream_state* handle, const task_ops& ops, void* source) {
+  // Claimed from the start, so that waiters take it for a task that another thread runs.
+  return core::add_task(core::checked(handle), ops, source, nullptr,
+                        task::one_owner | task::claimed);
+}
+
+void let_task_start(task* held) noexcept {
+  auto& stream = static_cast<stream_state&>(*held->owner);
+  core::graph_lock(stream).let_start(stream, *held);
 }
 
 event_state* record_in_stream(stream_state* handle) {

@@ -18,9 +18,15 @@ PARLANE_API stream_state* open_stream();
 PARLANE_API void drop_stream(stream_state* handle) noexcept;
 PARLANE_API void launch_in_stream(stream_state* handle, const task_ops& ops, void* source,
                                   const char* name);
+/// As launch_in_stream(), but the task does not start, nor is it skipped, before let_task_start().
+PARLANE_API task* hold_in_stream(stream_state* handle, const task_ops& ops, void* source);
+/// Call it once, from any thread. It only queues: no task, destructor or handler runs inside.
+PARLANE_API void let_task_start(task* held) noexcept;
 PARLANE_API event_state* record_in_stream(stream_state* handle);
 PARLANE_API void wait_in_stream(stream_state* handle, event_state* awaited);
 PARLANE_API void synchronize_stream(stream_state* handle);
+
+struct stream_access;
 
 }  // namespace detail
 
@@ -98,8 +104,21 @@ class stream {
   void synchronize() { detail::synchronize_stream(state_); }
 
  private:
+  friend struct detail::stream_access;
+
   detail::stream_state* state_;
 };
+
+namespace detail {
+struct stream_access {
+  /// Returns what to pass to let_task_start(). Throws as stream::launch().
+  template <class F>
+  static task* hold(stream& in, F f) {
+    F* source = &f;
+    return hold_in_stream(in.state_, task_model<F, void, void>::ops, &source);
+  }
+};
+}  // namespace detail
 
 }  // namespace v1
 }  // namespace parlane
