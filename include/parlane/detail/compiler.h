@@ -32,7 +32,12 @@
 #define PARLANE_DETAIL_INLINE __attribute__((always_inline)) inline
 #define PARLANE_DETAIL_COLD __attribute__((cold))
 #define PARLANE_DETAIL_PRAGMA(text) _Pragma(#text)
+/* nvcc warns of this pragma, even in code for the host. */
+#ifdef __NVCC__
+#define PARLANE_DETAIL_UNROLL(times)
+#else
 #define PARLANE_DETAIL_UNROLL(times) PARLANE_DETAIL_PRAGMA(GCC unroll times)
+#endif
 #ifdef __has_attribute
 #define PARLANE_DETAIL_HAS(name) __has_attribute(name)
 #else
