@@ -24,7 +24,7 @@ install(EXPORT parlane-targets NAMESPACE parlane:: DESTINATION "${package}" ${wh
 export(EXPORT parlane-targets NAMESPACE parlane:: FILE parlane-targets.cmake)
 
 install(DIRECTORY include/parlane "${PROJECT_BINARY_DIR}/include/parlane" DESTINATION "${headers}"
-        ${when} FILES_MATCHING PATTERN "*.h" PATTERN "*.hpp")
+        ${when} FILES_MATCHING PATTERN "*.h" PATTERN "*.hpp" PATTERN "*.cuh")
 install(DIRECTORY include/compat/ATen include/compat/torch "${PROJECT_BINARY_DIR}/compat/ATen"
         DESTINATION "${headers}/parlane-aten" ${when})
 

@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
-SOURCES = {".c", ".cpp", ".h", ".hpp", ".py"}
+SOURCES = {".c", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".py"}
 
 
 def squeezed(code: str) -> str:

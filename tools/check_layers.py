@@ -26,7 +26,7 @@ PUBLIC = "the public headers"
 EXEMPT = "model"
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
-SOURCES = {".c", ".cpp", ".h", ".hpp", ".in"}
+SOURCES = {".c", ".cpp", ".cuh", ".h", ".hpp", ".in"}
 
 
 def layer_of(path: Path) -> str | None:

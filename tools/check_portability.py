@@ -10,6 +10,9 @@ from pathlib import Path
 
 HEADER = "include/parlane/detail/compiler.h"
 EXEMPT = ("core/platform/", "core/model/", HEADER)
+# The one file with code for a CUDA device.
+ALLOWED = {"include/parlane/detail/cuda/kernels.cuh":
+           {"__device__", "__global__", "__host__", "__shfl_down_sync"}}
 SOURCES = {".c", ".cpp", ".cuh", ".h", ".hpp", ".in"}
 
 STANDARD = r"__cplusplus|__cpp_\w+|__STDC\w+|__has_include|__VA_ARGS__|__FILE__|__LINE__|_OPENMP"
@@ -37,7 +40,8 @@ def problems(root: Path) -> Iterator[str]:
                                          path.read_text())
             for number, line in enumerate(code.splitlines(), 1):
                 for found in re.finditer("|".join(banned), line):
-                    yield f"{file}:{number}: {found[0]} belongs in core/platform or {HEADER}"
+                    if found[0] not in ALLOWED.get(file, ()):
+                        yield f"{file}:{number}: {found[0]} belongs in core/platform or {HEADER}"
 
 
 def main(root: Path) -> int:

@@ -29,6 +29,14 @@ class Portability(unittest.TestCase):
         })
         self.assertEqual(status, 0, output)
 
+    def test_cuda_keywords_are_free_in_the_kernels_alone(self) -> None:
+        kernels = "include/parlane/detail/cuda/kernels.cuh"
+        for file, code, expected in [(kernels, "__device__", 0), (kernels, "__builtin_clz", 1),
+                                     ("include/parlane/cuda.cuh", "__device__", 1)]:
+            with self.subTest(file=file, code=code):
+                status, output = check({"core/loops/a.cpp": "", file: code})
+                self.assertEqual(status, expected, output)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -1,0 +1,97 @@
+// Loops, reductions, streams and the tuner on a CUDA device. For nvcc; <parlane/parlane.hpp> leaves
+// it out. Bodies are copied to the device, and called there as const.
+#pragma once
+
+#include <chrono>
+#include <parlane/detail/cuda/reduction.cuh>
+#include <parlane/detail/cuda/stream.cuh>
+#include <parlane/detail/cuda/tuning.cuh>
+#include <stdexcept>
+#include <string>
+
+namespace parlane {
+inline namespace v1 {
+namespace cuda {
+
+/// Queues one call of `body(i)` for each i of [begin, end), in any order, and returns at once.
+/// Throws cuda::error, or std::invalid_argument for a bound above INT64_MAX or a bad `config`.
+template <class Begin, class End, class Body>
+void parallel_for(stream& queue, Begin begin, End end, launch_config config, const Body& body) {
+  const detail::range items(parlane::detail::to_index(begin), parlane::detail::to_index(end));
+  detail::launch(queue.native_handle(), config, detail::loop_work<Body>(items, body));
+}
+
+/// The same, with a grid that fills the device.
+template <class Begin, class End, class Body>
+void parallel_for(stream& queue, Begin begin, End end, const Body& body) {
+  cuda::parallel_for(queue, begin, end, launch_config(), body);
+}
+
+/// Queues `body(i)`, `body(i, j)` or `body(i, j, k)` for each item of `shape`. One block takes a
+/// whole tile. Throws as parallel_for, and as the constructor of tile_grid.
+template <std::size_t N, class Body>
+void parallel_for_tiles(stream& queue, const detail::extent (&shape)[N],
+                        const detail::extent (&tile_size)[N], launch_config config,
+                        const Body& body) {
+  queue.launch(shape, tile_size, config, body);
+}
+
+/// The same, with a grid that fills the device.
+template <std::size_t N, class Body>
+void parallel_for_tiles(stream& queue, const detail::extent (&shape)[N],
+                        const detail::extent (&tile_size)[N], const Body& body) {
+  queue.launch(shape, tile_size, body);
+}
+
+/// parlane::parallel_reduce() on the device, with the same leaves and tree; `config` changes no
+/// bit. One thread folds a leaf. Unless the range is empty it waits as `queue.synchronize()` does.
+/// Throws as that and parallel_for, also for a negative grain or a block that is not made of whole
+/// warps.
+template <class Begin, class End, class Grain, class T, class Fold, class Combine>
+[[nodiscard]] T parallel_reduce(stream& queue, Begin begin, End end, Grain grain,
+                                launch_config config, T identity, const Fold& fold,
+                                const Combine& combine) {
+  return detail::reduce(queue, {parlane::detail::to_index(begin), parlane::detail::to_index(end)},
+                        parlane::detail::to_grain(grain), config, identity, fold, combine);
+}
+
+/// The same, with a grid that fills the device.
+template <class Begin, class End, class Grain, class T, class Fold, class Combine>
+[[nodiscard]] T parallel_reduce(stream& queue, Begin begin, End end, Grain grain, T identity,
+                                const Fold& fold, const Combine& combine) {
+  return cuda::parallel_reduce(queue, begin, end, grain, launch_config(), identity, fold, combine);
+}
+
+/// The same, with the CPU's default grain. That makes too few leaves to fill a device.
+template <class Begin, class End, class T, class Fold, class Combine>
+[[nodiscard]] T parallel_reduce(stream& queue, Begin begin, End end, T identity, const Fold& fold,
+                                const Combine& combine) {
+  return detail::reduce(queue, {parlane::detail::to_index(begin), parlane::detail::to_index(end)},
+                        parlane::detail::no_grain, {}, identity, fold, combine);
+}
+
+/// Waits for `queue`, and times parallel_for there many times, with grids of several sizes. The
+/// loop is run at least once, and no more once `budget` is spent. Throws as `queue.synchronize()`,
+/// and std::invalid_argument for an empty range or a budget that is not above zero.
+template <class Begin, class End, class Body>
+[[nodiscard]] tuning_result tune_launch(stream& queue, Begin begin, End end,
+                                        std::chrono::duration<double> budget, const Body& body) {
+  const detail::range items(parlane::detail::to_index(begin), parlane::detail::to_index(end));
+  if (items.count == 0) {
+    throw std::invalid_argument("parlane: cannot tune the empty range from " +
+                                std::to_string(begin) + " to " + std::to_string(end));
+  }
+  return detail::tune(queue, detail::loop_work<Body>(items, body), budget.count());
+}
+
+/// The same, in CUDA's default stream.
+template <class Begin, class End, class Body>
+[[nodiscard]] tuning_result tune_launch(Begin begin, End end, std::chrono::duration<double> budget,
+                                        const Body& body) {
+  stream queue = stream::borrow(nullptr);
+  return cuda::tune_launch(queue, begin, end, budget, body);
+}
+
+}  // namespace cuda
+}  // namespace v1
+}  // namespace parlane

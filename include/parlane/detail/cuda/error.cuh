@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace parlane {
+inline namespace v1 {
+namespace cuda {
+
+/// A CUDA call has failed. what() names the call and the cause.
+class error : public std::runtime_error {
+ public:
+  error(cudaError_t code, const char* call)
+      : std::runtime_error(std::string("parlane: ") + call + " failed with " +
+                           cudaGetErrorName(code) + ": " + cudaGetErrorString(code)),
+        code_(code) {}
+
+  /// What the call returned.
+  [[nodiscard]] cudaError_t code() const noexcept { return code_; }
+
+ private:
+  cudaError_t code_;
+};
+
+/// Throws cuda::error unless `status`, which `call` returned, is cudaSuccess.
+inline void check(cudaError_t status, const char* call) {
+  if (status == cudaSuccess) return;
+  // Otherwise the next library to ask for the last error would take this one for its own.
+  cudaGetLastError();
+  throw error(status, call);
+}
+
+}  // namespace cuda
+}  // namespace v1
+}  // namespace parlane
