@@ -1,0 +1,31 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <parlane/tasks.hpp>
+
+#include "bodies.cuh"
+#include "mock/controls.hpp"
+
+/// After each test nothing has leaked, and no callback or task has called CUDA.
+class OnMock : public testing::Test {
+ protected:
+  void SetUp() override { mock::reset(); }
+
+  void TearDown() override {
+    mock::reset();
+    parlane::wait_for_tasks();
+    const mock::accounts seen = mock::settle();
+    EXPECT_EQ(seen.alive, 0);
+    EXPECT_EQ(seen.stray_calls, 0);
+  }
+
+  static void refuse(const char* call) {
+    mock::change([&](mock::settings& set) { set.refused = call; });
+  }
+
+  /// The message for a call that refuse() has named.
+  static std::string refusal_of(const std::string& call) {
+    return "parlane: " + call + " failed with cudaErrorOther: a failure of the mock";
+  }
+};
