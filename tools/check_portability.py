@@ -15,7 +15,8 @@ ALLOWED = {"include/parlane/detail/cuda/kernels.cuh":
            {"__device__", "__global__", "__host__", "__shfl_down_sync"}}
 SOURCES = {".c", ".cpp", ".cuh", ".h", ".hpp", ".in"}
 
-STANDARD = r"__cplusplus|__cpp_\w+|__STDC\w+|__has_include|__VA_ARGS__|__FILE__|__LINE__|_OPENMP"
+STANDARD = (r"__cplusplus|__cpp_\w+|__STDC\w+|__has_include|__VA_ARGS__|__FILE__|__LINE__|_IONBF"
+            r"|_OPENMP")
 # Every builtin, extension and macro of a compiler or system has a reserved name, or one of these.
 EXTENSION = (rf"\b(?!(?:{STANDARD})\b)_[_A-Z]\w*|\b(?:asm|typeof|alloca|pthread_\w+)\b"
              r"|\b(?:gnu|clang|msvc)::\w+|#\s*pragma +(?!once|omp)\w+")

@@ -77,7 +77,7 @@ constexpr int step_bits = 4;
 alignas(platform::cache_line) std::atomic<std::uint64_t> cover{0};
 std::atomic<nanos> cover_end{0};
 
-int callers_in(std::uint64_t word) noexcept { return word & ((1U << caller_bits) - 1); }
+int callers_in(std::uint64_t word) noexcept { return static_cast<int>(word % (1U << caller_bits)); }
 
 std::uint64_t as_cover(nanos time) noexcept {
   return static_cast<std::uint64_t>(time) >> step_bits << caller_bits;

@@ -31,7 +31,7 @@ char* block::add(std::string_view text) noexcept {
 trace_file::trace_file(const output& to, std::string_view tail) noexcept
     : to_(to), tail_(tail), is_mapped_(platform::is_regular(to.file)) {
   // A forked child would write what is in a buffer again.
-  std::setbuf(to.file, nullptr);
+  std::setvbuf(to.file, nullptr, _IONBF, 0);
 }
 
 /// Null if the file cannot grow.

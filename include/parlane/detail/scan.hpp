@@ -93,8 +93,7 @@ struct scanner {
     const indexed<Out> to = out;
     const index_t first = Exclusive ? begin + 1 : begin;
     const index_t last = Exclusive ? end : end - 1;
-    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): writes must not seem to change
-    // it.
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): writes cannot alias a copy.
     const T before = to[first - 1];
     PARLANE_DETAIL_UNROLL(4)
     for (index_t i = first; i < last; ++i) to[i] = join(before, std::move(to[i]));
