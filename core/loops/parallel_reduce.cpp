@@ -145,7 +145,7 @@ void run_tree(index_t begin, index_t end, index_t grain, const detail::reduce_op
 
   const std::uint64_t n = detail::length(begin, end);
   const bool adaptive = grain == detail::no_grain;
-  const std::uint64_t leaf = adaptive ? default_leaf(n) : static_cast<std::uint64_t>(grain);
+  const std::uint64_t leaf = adaptive ? detail::default_leaf(n) : static_cast<std::uint64_t>(grain);
   if (n <= leaf || (count == 1 && stop == nullptr)) {
     run_inline(self, count, opts, stop,
                [&] { ops.subtree(user, begin, end, leaf, false, result); });

@@ -52,11 +52,6 @@ constexpr std::uint64_t aligned_grain(std::uint64_t n, std::uint64_t grain,
   return align == 1 ? grain : product_up_to(grain / std::gcd(grain, align), align, n);
 }
 
-/// The leaf of a reduction without a grain: the largest power of two not above sqrt(n).
-constexpr std::uint64_t default_leaf(std::uint64_t n) noexcept {
-  return std::uint64_t{1} << ((platform::bit_width(n) - 1) / 2);
-}
-
 /// Rounds `cut` down by less than `slack`, to a multiple of up to 64. Chunks of cheap items then
 /// start on vector and cache-line boundaries.
 constexpr std::uint64_t tidy(std::uint64_t cut, std::uint64_t slack) noexcept {

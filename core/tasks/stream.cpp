@@ -110,6 +110,8 @@ void let_task_start(task* held) noexcept {
   core::graph_lock(stream).let_start(stream, *held);
 }
 
+unsigned process_generation() noexcept { return platform::generation(); }
+
 event_state* record_in_stream(stream_state* handle) {
   stream_state& stream = core::checked(handle);
   core::graph_lock lock(stream);

@@ -22,6 +22,8 @@ PARLANE_API void launch_in_stream(stream_state* handle, const task_ops& ops, voi
 PARLANE_API task* hold_in_stream(stream_state* handle, const task_ops& ops, void* source);
 /// Call it once, from any thread. It only queues: no task, destructor or handler runs inside.
 PARLANE_API void let_task_start(task* held) noexcept;
+/// 0 in the process that loaded parlane, and one more in each forked child.
+PARLANE_API unsigned process_generation() noexcept;
 PARLANE_API event_state* record_in_stream(stream_state* handle);
 PARLANE_API void wait_in_stream(stream_state* handle, event_state* awaited);
 PARLANE_API void synchronize_stream(stream_state* handle);

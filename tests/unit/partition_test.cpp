@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <parlane/detail/reduction.hpp>
+
+#include <parlane/detail/reduction.hpp>
 #include <random>
 #include <vector>
 
@@ -106,8 +108,8 @@ TEST(partition, reduction_trees_split_at_powers_of_two) {
     const std::uint64_t power = std::uint64_t{1} << shift;
     EXPECT_EQ(detail::left_leaves(power), power / 2);
     EXPECT_EQ(detail::left_leaves(power + 1), power);
-    EXPECT_EQ(default_leaf(power), std::uint64_t{1} << (shift / 2));
-    EXPECT_EQ(default_leaf(power - 1), std::uint64_t{1} << ((shift - 1) / 2));
+    EXPECT_EQ(detail::default_leaf(power), std::uint64_t{1} << (shift / 2));
+    EXPECT_EQ(detail::default_leaf(power - 1), std::uint64_t{1} << ((shift - 1) / 2));
   }
 }
 

@@ -30,6 +30,11 @@ struct reduce_ops {
 PARLANE_API void run_reduce(index_t begin, index_t end, index_t grain, const reduce_ops& ops,
                             void* self, void* result, const loop_options* opts);
 
+/// The leaf without a grain, for at least one item: the largest power of two not above sqrt(n).
+constexpr std::uint64_t default_leaf(std::uint64_t n) noexcept {
+  return std::uint64_t{1} << ((bit_width(n) - 1) / 2);
+}
+
 /// The largest power of two below `leaves`, which is at least 2.
 constexpr std::uint64_t left_leaves(std::uint64_t leaves) noexcept {
   return std::uint64_t{1} << (bit_width(leaves - 1) - 1);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <parlane/detail/reduction.hpp>
 #include <parlane/options.hpp>
 
 namespace parlane {
@@ -24,7 +25,8 @@ class split {
   split(index_t begin, index_t end, const loop_options& opts, int ranks) noexcept
       : begin_(begin), end_((std::max)(begin, end)), ranks_(static_cast<std::uint64_t>(ranks)) {
     const std::uint64_t n = length(begin_, end_);
-    leaf_ = opts.grain == no_grain ? root_leaf(n) : static_cast<std::uint64_t>(opts.grain);
+    leaf_ = opts.grain == no_grain ? default_leaf((std::max<std::uint64_t>)(n, 1))
+                                   : static_cast<std::uint64_t>(opts.grain);
     leaves_ = divide_up(n, leaf_);
     const auto align = static_cast<std::uint64_t>(opts.align);
     group_ = align / std::gcd(align, leaf_);
@@ -48,13 +50,6 @@ class split {
  private:
   static std::uint64_t divide_up(std::uint64_t n, std::uint64_t by) noexcept {
     return n == 0 ? 0 : (n - 1) / by + 1;
-  }
-
-  /// The largest power of two not above sqrt(n), as parallel_reduce promises.
-  static std::uint64_t root_leaf(std::uint64_t n) noexcept {
-    std::uint64_t leaf = 1;
-    for (; n >= 4; n /= 4) leaf *= 2;
-    return leaf;
   }
 
   [[nodiscard]] std::uint64_t start(int rank) const noexcept {

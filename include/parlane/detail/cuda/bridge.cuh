@@ -129,7 +129,11 @@ class counters {
           "cudaHostRegister");
     [[maybe_unused]] const page* kept = made.release();
     // Registered after CUDA has started, so it runs before CUDA shuts down.
-    [[maybe_unused]] static const int once = std::atexit([] { instance().raise_all(); });
+    // A child that is forked later has no CUDA, and the lock may be held.
+    static const unsigned born = parlane::detail::process_generation();
+    [[maybe_unused]] static const int once = std::atexit([] {
+      if (parlane::detail::process_generation() == born) instance().raise_all();
+    });
     return all;
   }
 

@@ -153,6 +153,9 @@ __device__ T shuffle_down(T value, unsigned gap) {
   return value;
 }
 
+template <class T, class From>
+inline constexpr bool fits = parlane::detail::keeps_value<T, From>();
+
 /// Partials that are made by folding leaves.
 template <class T, class Fold>
 struct leaves {
@@ -160,14 +163,11 @@ struct leaves {
     const count_t start = number * length;
     const count_t stop = start + lesser(length, items.count - start);
     using folded = std::decay_t<decltype(fold(index_t{}, index_t{}, T(identity)))>;
-    static_assert(fits<folded>,
+    static_assert(fits<T, folded>,
                   "parlane: the identity's type cannot hold what fold returns; for a sum of "
                   "doubles write 0.0, not 0");
     return static_cast<T>(fold(items[start], items[stop], T(identity)));
   }
-
-  template <class From>
-  static constexpr bool fits = parlane::detail::keeps_value<T, From>();
 
   range items;
   count_t length;
@@ -187,6 +187,8 @@ struct stored {
 template <class T, class Source, class Combine>
 struct join_work : flat_work {
   __device__ void operator()(const place& at) const {
+    using joined = std::decay_t<decltype(combine(T(identity), T(identity)))>;
+    static_assert(fits<T, joined>, "parlane: the identity's type cannot hold what combine returns");
     const auto lane = static_cast<unsigned>(at.thread % warp_size);
     const auto join_run = [&](count_t run) {
       const auto present = static_cast<unsigned>(lesser(count - run * warp_size, warp_size));

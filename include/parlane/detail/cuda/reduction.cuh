@@ -10,12 +10,6 @@ namespace parlane {
 inline namespace v1 {
 namespace cuda::detail {
 
-/// As rule R2 says, for at least one item.
-inline count_t leaf_length(count_t items, index_t grain) {
-  if (grain != parlane::detail::no_grain) return static_cast<count_t>(grain);
-  return count_t{1} << ((parlane::detail::bit_width(items) - 1) / 2);
-}
-
 /// Frees in the order of its stream, so after the kernels that use the memory.
 struct scratch_deleter {
   void operator()(void* memory) const noexcept { cudaFreeAsync(memory, queue); }
@@ -35,7 +29,9 @@ T reduce(stream& queue, range items, index_t grain, launch_config config, T iden
   }
   if (items.count == 0) return identity;
 
-  const count_t leaf = leaf_length(items.count, grain);
+  const count_t leaf = grain != parlane::detail::no_grain
+                           ? static_cast<count_t>(grain)
+                           : parlane::detail::default_leaf(items.count);
   const count_t leaf_count = parts(items.count, leaf);
   count_t left = parts(leaf_count, warp_size);
   if (constexpr count_t most = SIZE_MAX / 2 / sizeof(T); left > most) {
