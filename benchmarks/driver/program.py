@@ -69,7 +69,9 @@ def time_program(command: Sequence[str], libraries: dict[str, Path], variables: 
             for setting in _settings(runtime, run.rows, counts):
                 program = Swapped(command, setting.description, libraries[runtime],
                                   environment | variables | setting.variables, Path(scratch))
-                setting.rows[0].profiles[runtime] = program.profiles
+                # The others would mostly complain of the count that they were given here.
+                if runtime != SERIAL.name and setting.rows[0] is run.rows[-1]:
+                    setting.rows[0].profiles[runtime] = program.profiles
                 programs.append((setting, program))
         yield from _time(run, programs, rounds)
 

@@ -57,4 +57,6 @@ class OwnProgram(CaseWithFakeBuild):
                 *self.program(_WRITE_PROFILE))
         page = report.read_text(encoding="utf-8")
         self.assertIn('alt="Your program: speed-ups"', page)
+        self.assertEqual([list(row.profiles) for row in saved.load(self.last_run).rows],
+                         [[], ["tbb"]])
         self.assertIn("loop &lt;b&gt;µ&lt;/b&gt; on tbb\n\\x1b[2J", page)

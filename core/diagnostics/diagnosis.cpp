@@ -11,8 +11,10 @@ namespace {
 constexpr int good_share = 70;
 /// With less work for each thread, handing it out and hearing back keep a call below that.
 constexpr nanos enough_for_a_thread = 12 * tuning::hand_off;
-/// A call that is longer has had time to wake a thread, or to start one.
+/// A call that is longer has had time to wake a thread, or to start one. The second is for a thread
+/// that is awake.
 constexpr nanos long_call = 80 * tuning::wake_up;
+constexpr nanos long_warm_call = 2 * tuning::wake_up;
 
 int cpus_left(const call_facts& call) noexcept { return std::max(call.cpus / call.callers, 1); }
 
@@ -28,17 +30,27 @@ reason from_chunks(const call_facts& call) noexcept {
   if (call.pause != 0 && is_late && loop.time < long_call) return reason::asleep;
   if (call.kind != call_kind::algorithm && call.kind != call_kind::team) {
     const auto chunks = static_cast<nanos>(loop.chunks);
+    // The longest takes most of the time, and is a quarter above the mean.
     const bool holds_up_the_rest =
-        2 * loop.longest > loop.time && loop.longest * good_share / 100 * chunks > loop.busy;
-    if (loop.is_fixed && holds_up_the_rest && units_of(call) > loop.chunks) {
+        2 * loop.longest > loop.time && loop.longest / 5 * 4 * chunks > loop.busy;
+    if (holds_up_the_rest && loop.is_fixed && units_of(call) > loop.chunks) {
       return reason::uneven_fixed;
     }
-    const std::uint64_t length = detail::length(loop.longest_begin, loop.longest_end);
-    const bool is_small = length <= std::max<std::uint64_t>({1, loop.items / 4}) ||
-                          length <= static_cast<std::uint64_t>(loop.grain);
-    if (is_small && holds_up_the_rest && 2 * loop.longest > loop.busy) return reason::long_item;
+    if (holds_up_the_rest && 2 * loop.longest > loop.busy) {
+      const std::uint64_t length = detail::length(loop.longest_begin, loop.longest_end);
+      if (length <= std::max<std::uint64_t>(loop.items / 4, 1)) return reason::long_item;
+      if (length <= static_cast<std::uint64_t>(loop.grain)) return reason::under_grain;
+    }
   }
-  return call.obtained == 1 && loop.time >= long_call ? reason::no_helper_came : reason::none;
+  const bool is_long = loop.time >= (call.pause != 0 ? long_call : long_warm_call);
+  return call.obtained == 1 && is_long ? reason::no_helper_came : reason::none;
+}
+
+/// For an algorithm that has run no loop. Each also has a size below which it shares nothing.
+bool is_held_by_grain(const call_facts& call) noexcept {
+  const auto grain = static_cast<std::uint64_t>(call.loop.grain);
+  if (grain != 0) return call.loop.items <= grain;
+  return static_cast<std::uint64_t>(call.busy / enough_for_a_thread) >= call.loop.items / 4;
 }
 
 std::string counted(std::uint64_t number, const std::string& noun) {
@@ -80,7 +92,7 @@ std::string about_long_item(const call_facts& call) {
 reason diagnose(const call_facts& call) noexcept {
   if (call.kind == call_kind::unjudged || call.loop.items == 0) return reason::none;
   const int usable = std::min(call.threads, cpus_left(call));
-  const bool is_good = call.busy >= call.time * usable / 100 * good_share;
+  const bool is_good = call.busy / usable * 100 >= call.time * good_share;
   if (call.short_loan == 1 || (call.short_loan != 0 && call.short_loan < usable))
     return reason::short_loan;
   if (call.callers > 1 && cpus_left(call) == 1) return reason::none;
@@ -98,6 +110,7 @@ reason diagnose(const call_facts& call) noexcept {
   const auto sharers = lacks_units ? static_cast<nanos>(units) + 1 : usable;
   if (call.busy < enough_for_a_thread * sharers) return reason::little_work;
   if (lacks_units) {
+    if (call.kind == call_kind::algorithm && !is_held_by_grain(call)) return reason::little_work;
     const bool is_cut_finely = call.kind != call_kind::algorithm && units == call.loop.items;
     return is_cut_finely ? reason::few_items : reason::under_grain;
   }
@@ -121,7 +134,8 @@ const char* title_of(reason why) noexcept {
                                            "a fixed schedule on uneven work",
                                            "one item longer than the rest together",
                                            "workers asleep between calls",
-                                           "no helper came"};
+                                           "no helper came",
+                                           "functions too small to share"};
   return titles[static_cast<int>(why)];
 }
 
@@ -134,8 +148,9 @@ std::string explain(reason why, const call_facts& call, const std::string& backe
              ". Raise that, unless other threads or processes need the CPUs.";
     case reason::little_work:
       return in_units(call.busy) + " a call for " + threads +
-             (units_of(call) == 1 && loop.items > 1 ? ", and under its grain" : "") +
-             ". Join calls into larger ones, or make the loop around this one parallel instead.";
+             (loop.items <= static_cast<std::uint64_t>(loop.grain) ? ", and under its grain" : "") +
+             ". Join calls into larger ones, or make a loop around this one parallel. If neither " +
+             "can be done, more threads will not help here.";
     case reason::under_grain:
       return about_grain(call) + " for " + threads + ". Give a smaller grain" +
              (call.kind == call_kind::loop ? ", or none." : ".");
@@ -163,6 +178,9 @@ std::string explain(reason why, const call_facts& call, const std::string& backe
     case reason::no_helper_came:
       return "it ran alone for " + in_units(loop.time) +
              ". Look for other work that holds the backend's threads, or the CPUs.";
+    case reason::tiny_functions:
+      return "they take under " + in_units(least_for_a_function) +
+             " each. Give the recursion a cutoff, or each task more to do.";
     case reason::none:
       break;
   }

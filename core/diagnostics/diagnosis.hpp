@@ -68,8 +68,13 @@ enum class reason {
   long_item,
   asleep,
   no_helper_came,
+  /// Only of a whole site, since it takes all the levels of a recursion.
+  tiny_functions,
 };
-inline constexpr int reasons = static_cast<int>(reason::no_helper_came) + 1;
+inline constexpr int reasons = static_cast<int>(reason::tiny_functions) + 1;
+
+/// With less, a fork or a task costs a good part of what it runs.
+inline constexpr nanos least_for_a_function = platform::microsecond;
 
 reason diagnose(const call_facts& call) noexcept;
 

@@ -163,8 +163,11 @@ reason reason_for_trace(const call_record& record, const call_facts& facts) noex
 
 call_record* open_record(const origin& from, call_kind kind, index_t begin, index_t end,
                          index_t grain, const detail::loop_options* opts) noexcept {
+  // The cover takes in the metering itself, which must not pass for the user's serial code.
+  const nanos entered = current.call == nullptr && is_recording() ? platform::now() : 0;
   call_record* const record = make_record(from, kind, opts);
   if (record == nullptr) return nullptr;
+  begin_call(*record, entered);
   record->begin = begin;
   record->end = end;
   record->loop.items = items_in(begin, end);
@@ -177,9 +180,7 @@ call_record* open_record(const origin& from, call_kind kind, index_t begin, inde
   meter* const counted = record->weight != 0 ? &record->bodies : nullptr;
   if (counted != nullptr) add_thread(*counted, record->caller);
   record->outer = std::exchange(current, {record, counted, true, record->caller});
-  const nanos now = platform::now();
-  record->start.store(now, relaxed);
-  begin_call(*record, now);
+  record->start.store(platform::now(), relaxed);
   return record;
 }
 
@@ -299,7 +300,8 @@ nanos begin_wait(call_record& scope) noexcept {
 
 void end_wait(call_record& scope, nanos wait_start) noexcept {
   const nanos now = platform::now();
-  const int callers = scope.depth == nesting::outermost ? callers_among(end_cover(now)) : 1;
+  const int callers = callers_among(covers_under_way());
+  if (scope.depth == nesting::outermost) end_cover(now);
   const nanos start = scope.start.exchange(0, relaxed);
   if (start == 0 || !is_recording()) return;
   meter& bodies = scope.bodies;
@@ -348,7 +350,7 @@ void detail::close_call(call_record* record) noexcept {
     if (record->weight != 0) pass_up(record->bodies, facts.busy, time);
     const std::uint64_t items = items_in(record->begin, record->end);
     if (record->depth == nesting::outermost) {
-      facts.callers = std::max(facts.callers, callers_among(end_cover(now)));
+      facts.callers = std::max(facts.callers, callers_among(covers_under_way()));
     }
     count_call(*record, std::max(items, facts.loop.items), facts, 0);
     // Nested ones would fill the trace, and their chunk shows their time.
@@ -363,7 +365,9 @@ void detail::close_call(call_record* record) noexcept {
       add_to_trace(what, record->from, facts, diagnose(facts));
     }
   }
+  const bool covers = record->depth == nesting::outermost;
   delete record;
+  if (covers) end_cover(platform::now());
 }
 
 }  // namespace v1

@@ -29,20 +29,32 @@ struct line {
 };
 
 void judge(line& row, nanos covered) noexcept {
+  const tally::finding* commonest = row.sums.findings;
   for (const tally::finding& each : row.sums.findings) {
     row.outermost += each.calls;
     row.lost += each.lost;
+    if (each.calls > commonest->calls) commonest = &each;
   }
+  const nanos enough = std::clamp(covered / 100, least_time, plenty_of_time);
   nanos most_lost = -1;
   for (int index = 1; index < reasons; ++index) {
     const tally::finding& found = row.sums.findings[index];
     const auto why = static_cast<reason>(index);
-    const bool matters = found.time >= std::clamp(covered / 100, least_time, plenty_of_time);
-    const bool is_usual =
-        2 * found.calls > row.outermost && (found.calls >= 3 || found.time >= many_time_slices);
-    const bool is_sure = is_usual || why < reason::uneven_fixed;
-    if (matters && is_sure && found.lost > most_lost) most_lost = found.lost, row.why = why;
+    const bool is_timed = why >= reason::uneven_fixed;
+    const bool is_usual = 2 * found.calls > row.outermost &&
+                          (!is_timed || found.calls >= 3 || found.time >= many_time_slices);
+    // Otherwise a rare one may only have been interrupted.
+    const bool differs = found.example.loop.items / 2 > commonest->example.loop.items ||
+                         why == reason::count_of_one || why == reason::short_loan;
+    if (found.time >= enough && (is_usual || (differs && !is_timed)) && found.lost > most_lost) {
+      most_lost = found.lost, row.why = why;
+    }
   }
+  const bool is_tiny =
+      commonest->example.kind == call_kind::functions && row.sums.time >= enough &&
+      static_cast<std::uint64_t>(row.sums.busy / least_for_a_function) < row.sums.items;
+  if (is_tiny && row.sums.items > 1000 && row.why != reason::count_of_one)
+    row.why = reason::tiny_functions;
 }
 
 std::vector<line> worst_first(const profile_sums& all) {

@@ -179,14 +179,15 @@ int begin_cover(nanos now) noexcept {
   return callers_in(seen) + 1;
 }
 
-int end_cover(nanos now) noexcept {
+void end_cover(nanos now) noexcept {
   std::uint64_t seen = cover.load();
   while (
       !cover.compare_exchange_weak(seen, seen - 1 + (callers_in(seen) == 1 ? as_cover(now) : 0))) {
   }
   cover_end.store(now, std::memory_order_relaxed);  // Only a hint.
-  return callers_in(seen);
 }
+
+int covers_under_way() noexcept { return callers_in(cover.load()); }
 
 nanos last_cover_end() noexcept { return cover_end.load(std::memory_order_relaxed); }
 

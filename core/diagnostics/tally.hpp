@@ -79,9 +79,10 @@ void add_call(tally_entry& entry, nesting depth, std::uint64_t items, int weight
 /// Counts time that a launched task has taken.
 void add_work(nanos time) noexcept;
 
-/// An outermost call or task begins or ends. Returns how many are under way, with that one.
+/// An outermost call or task begins or ends. The first returns how many are then under way.
 int begin_cover(nanos now) noexcept;
-int end_cover(nanos now) noexcept;
+void end_cover(nanos now) noexcept;
+int covers_under_way() noexcept;
 /// When the last one ended; 0 if none has.
 nanos last_cover_end() noexcept;
 

@@ -202,6 +202,25 @@ PARLANE_DETAIL_NOINLINE void fork_observed(thread_state& self, functions all,
   fork_as_told(self, {each, all.count}, identity, opts);
 }
 
+PARLANE_DETAIL_INLINE void fork_in_any_way(functions all, const detail::loop_options* opts,
+                                           bool observed) {
+  if (opts != nullptr && opts->schedule == schedule::fixed) {
+    return detail::run_for(0, all.count, 1, &run_functions, detail::erase(*all.each), opts);
+  }
+  thread_state& self = this_thread();
+  const std::uintptr_t identity = identity_of(all.each->run, opts);
+  if (observed) return fork_observed(self, all, identity, opts);
+  if (opts != nullptr) return fork_as_told(self, all, identity, opts);
+  fork(self, all, identity);
+}
+
+PARLANE_DETAIL_NOINLINE void fork_recorded(functions all, const detail::loop_options* opts,
+                                           detail::call_site site) {
+  const detail::recorded_call recorded(site, "parallel_invoke", detail::call_kind::functions, 0,
+                                       all.count, 1, opts);
+  fork_in_any_way(all, opts, true);
+}
+
 }  // namespace
 }  // namespace parlane::core
 
@@ -209,15 +228,13 @@ namespace parlane {
 inline namespace v1 {
 
 void detail::run_fork(const forked* functions, int count, const loop_options* opts) {
-  if (opts != nullptr && opts->schedule == schedule::fixed) {
-    return run_for(0, count, 1, &core::run_functions, detail::erase(*functions), opts);
-  }
-  core::thread_state& self = core::this_thread();
-  const core::functions all{functions, count};
-  const std::uintptr_t identity = core::identity_of(functions->run, opts);
-  if (core::is_observed()) return core::fork_observed(self, all, identity, opts);
-  if (opts != nullptr) return core::fork_as_told(self, all, identity, opts);
-  core::fork(self, all, identity);
+  core::fork_in_any_way({functions, count}, opts, core::is_observed());
+}
+
+void detail::run_fork_at(const forked* functions, int count, const loop_options* opts,
+                         const call_site& site) {
+  if (core::is_observed()) return core::fork_recorded({functions, count}, opts, site);
+  core::fork_in_any_way({functions, count}, opts, false);
 }
 
 }  // namespace v1

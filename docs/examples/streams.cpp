@@ -4,24 +4,20 @@
 #include <numeric>
 #include <parlane/parlane.hpp>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 namespace {
 
-long sum(const int* first, const int* last) {
-  if (last - first <= 1000) return std::accumulate(first, last, 0L);
-  const int* middle = first + (last - first) / 2;
-  long right = 0;
-  parlane::task_group group;
-  group.run([&] { right = sum(middle, last); });
-  const long left = sum(first, middle);
-  group.wait();
-  return left + right;
-}
+/// Stands for a call that blocks.
+std::string fetch(std::size_t page) { return "page " + std::to_string(page); }
 
-bool sum_is_right() {
-  const std::vector<int> values(100000, 3);
-  return sum(values.data(), values.data() + values.size()) == 300000;
+bool pages_are_right() {
+  std::vector<std::string> pages(8);
+  parlane::task_group downloads;
+  for (std::size_t i = 0; i < pages.size(); ++i) downloads.run([&, i] { pages[i] = fetch(i); });
+  downloads.wait();
+  return pages.front() == "page 0" && pages.back() == "page 7";
 }
 
 bool pipeline_is_right() {
@@ -65,4 +61,4 @@ bool failure_is_reported() {
 
 }  // namespace
 
-int main() { return sum_is_right() && pipeline_is_right() && failure_is_reported() ? 0 : 1; }
+int main() { return pages_are_right() && pipeline_is_right() && failure_is_reported() ? 0 : 1; }

@@ -17,6 +17,10 @@ struct forked {
 /// Runs at least two, as the items of a loop. `opts` may be null.
 PARLANE_API PARLANE_DETAIL_HOT_CALL void run_fork(const forked* functions, int count,
                                                   const loop_options* opts);
+/// The same for a call of the user's. Core records it, which keeps a recursion's frames small.
+PARLANE_API PARLANE_DETAIL_HOT_CALL void run_fork_at(const forked* functions, int count,
+                                                     const loop_options* opts,
+                                                     const call_site& site);
 
 template <class F>
 forked fork_of(F& f) noexcept {
@@ -59,17 +63,6 @@ struct first_function {
     if constexpr (can_invoke<std::remove_reference_t<F>>()) erased = detail::fork_of(f);
   }
 
-  template <class... Functions>
-  PARLANE_DETAIL_INLINE void run_with(const loop_options* opts, Functions&... others) const {
-    if constexpr (can_invoke<Functions...>()) {
-      constexpr int count = 1 + sizeof...(Functions);
-      const recorded_call recorded(site, "parallel_invoke", call_kind::functions, 0, count, 1,
-                                   opts);
-      const forked all[] = {erased, detail::fork_of(others)...};
-      run_fork(all, count, opts);
-    }
-  }
-
   forked erased{};
   call_site site;
 };
@@ -81,14 +74,23 @@ struct first_function {
 template <class Second, class... Others>
 std::enable_if_t<!detail::has_options<Second, Others...>> parallel_invoke(
     const detail::first_function& first, Second&& second, Others&&... others) {
-  first.run_with(nullptr, second, others...);
+  if constexpr (detail::can_invoke<Second, Others...>()) {
+    const detail::forked all[] = {first.erased, detail::fork_of(second),
+                                  detail::fork_of(others)...};
+    detail::run_fork_at(all, 2 + sizeof...(Others), nullptr, first.site);
+  }
 }
 
 /// The same, as `opts` says. Its grain does not apply.
 template <class Second, class... Others>
 void parallel_invoke(const options& opts, const detail::first_function& first, Second&& second,
                      Others&&... others) {
-  first.run_with(&detail::options_access::values(opts), second, others...);
+  if constexpr (detail::can_invoke<Second, Others...>()) {
+    const detail::forked all[] = {first.erased, detail::fork_of(second),
+                                  detail::fork_of(others)...};
+    detail::run_fork_at(all, 2 + sizeof...(Others), &detail::options_access::values(opts),
+                        first.site);
+  }
 }
 
 /// The same for one function, or none.

@@ -13,7 +13,8 @@ if on_linux and not meson.is_cross_build() and get_option('b_sanitize') == 'none
       programs += executable('in_openmp_region', 'in_openmp_region.cpp',
                              dependencies: [backend, backend_needs[name]])
     endif
+    # Alone, since a thread that has lost its CPU looks busy.
     test('profile_' + name, find_program('python3'), args: [files('test_profile.py'), programs],
-         suite: ['trace', name], timeout: 300)
+         suite: ['trace', name], timeout: 300, is_parallel: false)
   endforeach
 endif

@@ -128,6 +128,19 @@ void beside_other_work() {
   scope.wait();
 }
 
+void without_cutoff(int depth) {
+  const auto half = [=] { depth == 0 ? void() : without_cutoff(depth - 1); };
+  parallel_invoke(half, half);  // cutoff
+}
+
+void small_sorts() {
+  std::vector<int> numbers(3000);
+  for (int round = 0; round < 20; ++round) {
+    for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<int>(i * 7919 % 3001);
+    parallel_sort(numbers.begin(), numbers.end(), options().grain(1));  // sorts
+  }
+}
+
 const options fixed = options().schedule(schedule::fixed);
 
 const std::map<std::string, void (*)()> scenarios{
@@ -164,6 +177,9 @@ const std::map<std::string, void (*)()> scenarios{
        parallel_for(0, 5, 1000, items);    // bad
        parallel_for(0, 200, 1000, items);  // worse
      }},
+    {"cutoff", [] { without_cutoff(17); }},
+    {"sorts", small_sorts},
+    {"coarse", [] { repeat(3, [] { parallel_for(0, 44, 40, items); }); }},  // coarse
     {"mixed", large_after_small},
     {"beside", beside_other_work},
     {"barrier", waits_at_barrier},

@@ -70,6 +70,15 @@ class Diagnoses(unittest.TestCase):
                          ("3", "30", "2", "1.0", "50"))
         self.assertGreater(milliseconds(row["time"]), 28)
 
+    def test_a_grain_that_leaves_one_chunk_nearly_all(self):
+        self.assert_told(row_at(rows_of("coarse"), "coarse"), "under its grain", "2 chunks")
+
+    def test_a_small_sort_is_not_blamed_on_a_small_grain(self):
+        self.assertNotIn("grain", row_at(rows_of("sorts"), "sorts")["advice"])
+
+    def test_a_recursion_without_a_cutoff(self):
+        self.assert_told(row_at(rows_of("cutoff"), "cutoff"), "functions too small", "cutoff")
+
     def test_one_large_call_among_many_small_ones(self):
         self.assert_told(row_at(rows_of("mixed"), "mixed"), "under its grain", "50 items")
 
