@@ -163,11 +163,12 @@ reason reason_for_trace(const call_record& record, const call_facts& facts) noex
 
 call_record* open_record(const origin& from, call_kind kind, index_t begin, index_t end,
                          index_t grain, const detail::loop_options* opts) noexcept {
-  // The cover takes in the metering itself, which must not pass for the user's serial code.
-  const nanos entered = current.call == nullptr && is_recording() ? platform::now() : 0;
+  if (!is_recording()) return nullptr;
+  // The metering itself must not pass for the user's serial code.
+  const nanos now = platform::now();
   call_record* const record = make_record(from, kind, opts);
   if (record == nullptr) return nullptr;
-  begin_call(*record, entered);
+  begin_call(*record, now);
   record->begin = begin;
   record->end = end;
   record->loop.items = items_in(begin, end);
@@ -180,7 +181,7 @@ call_record* open_record(const origin& from, call_kind kind, index_t begin, inde
   meter* const counted = record->weight != 0 ? &record->bodies : nullptr;
   if (counted != nullptr) add_thread(*counted, record->caller);
   record->outer = std::exchange(current, {record, counted, true, record->caller});
-  record->start.store(platform::now(), relaxed);
+  record->start.store(now, relaxed);
   return record;
 }
 

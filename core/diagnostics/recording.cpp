@@ -21,10 +21,7 @@ constexpr const char* profile_variable = "PARLANE_PROFILE";
 constexpr const char* trace_variable = "PARLANE_TRACE";
 
 std::atomic<bool> is_claimed{false};
-std::atomic<bool> is_decided{false};
-// Written before `is_decided`. Nothing is destroyed, since workers may run to the very end.
-bool profiles = false;
-bool traces = false;
+// Written before `recording_if_decided`. Nothing is destroyed, since workers may run to the end.
 /// Null if the profile goes to stderr.
 output* profile_file = nullptr;
 int quota = 0;
@@ -41,44 +38,31 @@ bool is_on(std::string_view value) noexcept {
   return !value.empty() && parse_switch(value).value_or(true);
 }
 
-void start() noexcept {
+/// Returns what it has switched on.
+unsigned start() noexcept {
+  unsigned on = 0;
   const platform::uncancellable opening;
   const int users_errno = errno;
   try {
     if (const std::string_view path = value_of(trace_variable); !path.empty()) {
-      traces = start_trace(output::open(trace_variable, "trace", path));
+      if (start_trace(output::open(trace_variable, "trace", path))) on |= recording::trace;
     }
     if (const std::string_view value = value_of(profile_variable); is_on(value)) {
       // One that cannot go to its file goes to stderr, and is not lost.
       if (!parse_switch(value)) profile_file = output::open(profile_variable, "profile", value);
       prepare_tallies();
-      profiles = true;
+      on |= recording::profile;
     }
   } catch (const std::bad_alloc&) {
     std::fputs("parlane: there is no memory for a profile or a trace\n", stderr);
   }
-  if (profiles || traces) {
+  if (on != 0) {
     load_time += platform::now() - platform::exact_now();
     quota = platform::cgroup_cpu_quota();
     machines_cpus = platform::online_cpus();
   }
   errno = users_errno;
-}
-
-/// Returns false in a forked child, which leaves both to its parent.
-bool decide() noexcept {
-  const bool is_first_process = platform::generation() == 0;
-  if (is_decided.load()) return is_first_process;
-  if (is_first_process && is_claimed.exchange(true)) {
-    while (!is_decided.load()) platform::yield();
-    return true;
-  }
-  if (is_first_process) start();
-  if (!is_decided.exchange(true) && !profiles && !traces) {
-    detail::is_unrecorded.set();
-    observer_count.fetch_sub(1);
-  }
-  return is_first_process;
+  return on;
 }
 
 void print_profile() {
@@ -91,7 +75,7 @@ void print_profile() {
 PARLANE_AT_UNLOAD(finish_recording) {
   if (platform::generation() != 0) return;
   // It makes no file then, since a program that this one has started may have written it.
-  if (!is_decided.load()) {
+  if (recording_if_decided.load() == recording::undecided) {
     const auto tell = [](const char* variable) {
       std::fprintf(stderr, "parlane: nothing was recorded for %s, since no loop or task ran\n",
                    variable);
@@ -102,8 +86,8 @@ PARLANE_AT_UNLOAD(finish_recording) {
   }
   try {
     // In this order, since Windows may have ended a thread that held the trace's lock.
-    if (profiles) print_profile();
-    if (traces) finish_trace();
+    if (is_profiling()) print_profile();
+    if (is_tracing()) finish_trace();
   } catch (const std::bad_alloc&) {
     std::fputs("parlane: there is no memory to finish the profile or the trace\n", stderr);
   }
@@ -113,9 +97,20 @@ PARLANE_AT_LOAD(note_load_time) { load_time = platform::exact_now(); }
 
 }  // namespace
 
-bool is_recording() noexcept { return decide() && (profiles || traces); }
-bool is_tracing() noexcept { return decide() && traces; }
-bool is_profiling() noexcept { return decide() && profiles; }
+unsigned decide_recording() noexcept {
+  // A child that was forked before the first loop leaves the files to its parent too.
+  const bool is_first_process = platform::generation() == 0;
+  if (is_first_process && is_claimed.exchange(true)) {
+    while (recording_if_decided.load() == recording::undecided) platform::yield();
+    return recording_if_decided.load();
+  }
+  const unsigned on = is_first_process ? start() : 0;
+  if (recording_if_decided.exchange(recording::decided | on) == recording::undecided && on == 0) {
+    detail::is_unrecorded.set();
+    observer_count.fetch_sub(1);
+  }
+  return on;
+}
 
 void note_machine(circumstances& how) noexcept {
   how.cpus = quota != 0 ? std::min(quota, cpu_count()) : cpu_count();

@@ -8,8 +8,6 @@
 
 namespace parlane::core {
 
-bool is_profiling() noexcept;
-
 /// Fills in the CPUs.
 void note_machine(circumstances& how) noexcept;
 

@@ -85,16 +85,6 @@ std::uint64_t as_cover(nanos time) noexcept {
 
 }  // namespace
 
-std::uint32_t origin::hash() const noexcept {
-  std::uint64_t sum = site.file == nullptr ? code : static_cast<std::uint64_t>(site.line);
-  const std::string_view file = site.file != nullptr ? site.file : "";
-  // The end of a path tells the most.
-  for (const char next : file.substr(file.size() - std::min<std::size_t>(file.size(), 16))) {
-    sum = sum * 1000003 + static_cast<unsigned char>(next);
-  }
-  return static_cast<std::uint32_t>(sum * 0x9e3779b97f4a7c15 >> 32) | 1;
-}
-
 std::string origin::place() const {
   return site.file != nullptr ? site.file + (":" + std::to_string(site.line))
                               : platform::describe_code(code);

@@ -17,8 +17,14 @@ struct origin {
   /// May be null.
   const char* name = nullptr;
 
-  /// Not of the name, nor of the file's address, which differs between units of compilation.
-  [[nodiscard]] std::uint32_t hash() const noexcept;
+  /// Never 0. The name does not count.
+  [[nodiscard]] std::uint32_t hash() const noexcept {
+    const std::uint64_t where =
+        site.file != nullptr ? reinterpret_cast<std::uintptr_t>(site.file) : code;
+    return static_cast<std::uint32_t>(
+               (where + (static_cast<std::uint64_t>(site.line) << 40)) * 0x9e3779b97f4a7c15 >> 32) |
+           1;
+  }
   /// Such as "main.cpp:12". It may take the loader's lock. Throws std::bad_alloc.
   [[nodiscard]] std::string place() const;
 };

@@ -232,7 +232,7 @@ void detail::run_fork(const forked* functions, int count, const loop_options* op
 }
 
 void detail::run_fork_at(const forked* functions, int count, const loop_options* opts,
-                         const call_site& site) {
+                         call_site site) {
   if (core::is_observed()) return core::fork_recorded({functions, count}, opts, site);
   core::fork_in_any_way({functions, count}, opts, false);
 }

@@ -9,15 +9,29 @@
 
 #include "core/platform/cpu.hpp"
 #include "core/platform/nanos.hpp"
+#include "core/platform/process.hpp"
 
 namespace parlane::core {
 
 using detail::call_record;
 
-// The first call of either reads the variables and opens the files. Both are false in a forked
-// child.
-bool is_recording() noexcept;
-bool is_tracing() noexcept;
+namespace recording {
+enum : unsigned { undecided = 0, decided = 1, profile = 2, trace = 4 };
+}
+
+inline std::atomic<unsigned> recording_if_decided{recording::undecided};
+/// Reads the variables and opens the files.
+unsigned decide_recording() noexcept;
+
+/// Nothing is on in a forked child.
+inline bool records(unsigned any_of) noexcept {
+  const unsigned known = recording_if_decided.load();
+  return ((known != recording::undecided ? known : decide_recording()) & any_of) != 0 &&
+         platform::generation() == 0;
+}
+inline bool is_profiling() noexcept { return records(recording::profile); }
+inline bool is_tracing() noexcept { return records(recording::trace); }
+inline bool is_recording() noexcept { return records(recording::profile | recording::trace); }
 
 /// What the bodies of a loop, or of a whole call, have taken. Any thread may add to it, with
 /// relaxed operations: the end of the loop publishes them.

@@ -19,8 +19,7 @@ PARLANE_API PARLANE_DETAIL_HOT_CALL void run_fork(const forked* functions, int c
                                                   const loop_options* opts);
 /// The same for a call of the user's. Core records it, which keeps a recursion's frames small.
 PARLANE_API PARLANE_DETAIL_HOT_CALL void run_fork_at(const forked* functions, int count,
-                                                     const loop_options* opts,
-                                                     const call_site& site);
+                                                     const loop_options* opts, call_site site);
 
 template <class F>
 forked fork_of(F& f) noexcept {
