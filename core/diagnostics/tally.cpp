@@ -38,7 +38,7 @@ namespace {
 /// Only its thread writes to it, so that reads it without the lock.
 struct thread_tallies {
   /// The line, the file or else the code, and the function.
-  using key = std::tuple<int, std::uintptr_t, std::uintptr_t>;
+  using key = std::tuple<std::intptr_t, std::uintptr_t, std::uintptr_t>;
 
   /// Throws std::bad_alloc.
   tally_entry& find(const origin& from) {

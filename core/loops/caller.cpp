@@ -255,10 +255,11 @@ int threads_allowed(const position& where, int count) noexcept {
 }
 
 loan borrow_helpers(const executor_choice* choice, int count, ref<executor_state>& host) noexcept {
-  if (count == 1) return {};
-  host = executor_for(choice, executor_use::loops);
-  const loan lent =
-      host ? loan{host.get(), std::min(count, host->threads + 1)} : borrow_threads(count);
+  if (count > 1) host = executor_for(choice, executor_use::loops);
+  // One object, which is made in place: copying it would stall on the stores that made it.
+  const loan lent = count == 1 ? loan()
+                    : host     ? loan{host.get(), std::min(count, host->threads + 1)}
+                               : borrow_threads(count);
   if (lent.threads < count) this_thread().short_loan = lent.threads;
   return lent;
 }

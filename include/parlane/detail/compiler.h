@@ -80,7 +80,8 @@ namespace detail {
 
 struct call_site {
   const char* file;
-  int line;
+  /// A whole word: padding would be read along with it, and stall the CPU.
+  std::intptr_t line;
 };
 
 /// As a default argument, it gives the place of the call.
