@@ -55,10 +55,13 @@ template <class... Arguments>
 inline constexpr bool has_options = (std::is_same_v<std::decay_t<Arguments>, options> || ...);
 
 /// The first of several functions. No default argument can follow those, so it notes the place.
+/// It does without here(), whose temporaries would be in each frame of an unoptimised recursion.
 struct first_function {
   template <class F, class = std::enable_if_t<!has_options<F> &&
                                               !std::is_same_v<std::decay_t<F>, first_function>>>
-  first_function(F&& f, call_site place = here()) noexcept : site(place) {
+  first_function(F&& f, const char* file = PARLANE_DETAIL_FILE,
+                 int line = PARLANE_DETAIL_LINE) noexcept
+      : site{file, line} {
     if constexpr (can_invoke<std::remove_reference_t<F>>()) erased = detail::fork_of(f);
   }
 

@@ -78,6 +78,9 @@ namespace parlane {
 inline namespace v1 {
 namespace detail {
 
+#define PARLANE_DETAIL_FILE __builtin_FILE()
+#define PARLANE_DETAIL_LINE __builtin_LINE()
+
 struct call_site {
   const char* file;
   /// A whole word: padding would be read along with it, and stall the CPU.
@@ -85,8 +88,8 @@ struct call_site {
 };
 
 /// As a default argument, it gives the place of the call.
-constexpr call_site here(const char* file = __builtin_FILE(),
-                         int line = __builtin_LINE()) noexcept {
+constexpr call_site here(const char* file = PARLANE_DETAIL_FILE,
+                         int line = PARLANE_DETAIL_LINE) noexcept {
   return {file, line};
 }
 

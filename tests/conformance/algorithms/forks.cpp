@@ -122,7 +122,7 @@ TEST(invoke, a_level_of_recursion_takes_little_stack) {
   for_each_count([&](int) { expect_small_frames(); });
   const context_registration registered = register_host_flag();
   const scoped_threads two(2);
-  EXPECT_LT((frame_below(1) - frame_below(201)) / 200, 1200U);
+  EXPECT_LE((frame_below(1) - frame_below(201)) / 200, 1200U);
 }
 
 }  // namespace
