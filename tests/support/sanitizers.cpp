@@ -18,8 +18,11 @@ const char* __ubsan_default_options() { return "halt_on_error=1:print_stacktrace
 // the leak check then crashes.
 const char* __asan_default_options() { return "intercept_tls_get_addr=0:print_suppressions=0"; }
 
-// libomp 14 loses a block for each thread that has started a team.
-const char* __lsan_default_suppressions() { return "leak:libomp.so"; }
+// libomp 14 loses a block for each thread that has started a team. oneTBB keeps one for an observer
+// until each worker has left the arena, and points to it only from its own heap, which is not seen.
+const char* __lsan_default_suppressions() {
+  return "leak:libomp.so\nleak:tbb::detail::r1::observe";
+}
 
 // In a forked child LeakSanitizer cannot scan the stacks of the threads that stayed behind.
 int __lsan_is_turned_off() {
