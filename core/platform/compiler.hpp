@@ -1,7 +1,7 @@
 // What core asks of a compiler besides <parlane/detail/compiler.h>.
 #pragma once
 
-#include <parlane/config.h>
+#include <parlane/detail/compiler.h>
 
 #include <atomic>
 #include <cstdint>
