@@ -1,7 +1,6 @@
 #include "core/diagnostics/recording.hpp"
 
 #include <cerrno>
-#include <cstdlib>
 #include <optional>
 
 #include "core/diagnostics/output.hpp"
@@ -9,6 +8,7 @@
 #include "core/platform/cgroup.hpp"
 #include "core/platform/cpus.hpp"
 #include "core/platform/process.hpp"
+#include "core/state/environment.hpp"
 #include "core/state/observers.hpp"
 #include "core/state/settings.hpp"
 
@@ -28,11 +28,6 @@ int quota = 0;
 int machines_cpus = 0;
 /// By the exact clock, and from start() on by the one that calls are timed with.
 nanos load_time = 0;
-
-std::string_view value_of(const char* variable) noexcept {
-  const char* const text = std::getenv(variable);
-  return text != nullptr ? bare_value(text) : std::string_view();
-}
 
 bool is_on(std::string_view value) noexcept {
   return !value.empty() && parse_switch(value).value_or(true);

@@ -9,6 +9,12 @@
 
 namespace parlane::core {
 
+/// A variable's bare value. Empty if it is unset.
+inline std::string_view value_of(const char* name) noexcept {
+  const char* const text = std::getenv(name);
+  return text != nullptr ? bare_value(text) : std::string_view();
+}
+
 /// An environment variable, which warns once if its value is bad.
 template <class T>
 class variable {

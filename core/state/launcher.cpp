@@ -27,11 +27,6 @@ std::optional<int> take_at_least(std::string_view& text, int least) noexcept {
   return value;
 }
 
-std::string_view value_of(const char* name) noexcept {
-  const char* text = std::getenv(name);
-  return text != nullptr ? bare_value(text) : std::string_view();
-}
-
 std::optional<int> parse_node(std::string_view text) noexcept {
   text = bare_value(text);
   const std::optional<int> node = take_at_least(text, 0);
