@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <parlane/adapters/detail.hpp>
 #include <parlane/parallel_for.hpp>
-#include <parlane/stop.hpp>
 
 #include "core/state/parse.hpp"
 
@@ -9,7 +8,6 @@ namespace parlane {
 inline namespace v1 {
 
 void detail::run_every_job(int count, job_fn run, void* body) noexcept {
-  const scoped_no_stop unstoppable;
   bool done[core::max_count];
   for (int first = 0, jobs = 0; first < count; first += jobs) {
     jobs = std::min(count - first, core::max_count);

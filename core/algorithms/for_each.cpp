@@ -2,15 +2,13 @@
 #include <parlane/settings.hpp>
 
 #include "core/state/observers.hpp"
-#include "core/state/thread_state.hpp"
 
 namespace parlane {
 inline namespace v1 {
 
 bool detail::is_one_call() noexcept {
   // An observer is told the loop's length, so that has to be known first.
-  return get_num_threads() == 1 && core::this_thread().where.inherited_stop() == nullptr &&
-         !core::is_observed();
+  return get_num_threads() == 1 && !core::is_observed();
 }
 
 }  // namespace v1

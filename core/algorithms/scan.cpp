@@ -28,9 +28,9 @@ index_t leaf_for(index_t rule, index_t items, index_t grain, index_t item_size,
   return rule == detail::one_grain ? leaf : std::max(leaf, std::min(root, longest_tiny_leaf));
 }
 
-void scan_alone(const detail::scan_steps& steps, void* self, index_t leaves) {
-  for (index_t leaf = 0; leaf < leaves; ++leaf) {
-    detail::check_stop();
+void scan_alone(const detail::scan_steps& steps, void* self, index_t leaves,
+                const detail::loop_options& opts) {
+  for (index_t leaf = 0; leaf < leaves && !detail::is_stopped(opts); ++leaf) {
     steps.scan(self, leaf, leaf + 1);
     steps.chain(self, leaf, leaf + 1);
     steps.offset(self, leaf, leaf + 1);
@@ -42,9 +42,9 @@ void scan_in_rounds(const detail::scan_steps& steps, void* self, index_t leaves,
   const index_t round = divide_up(leaves, divide_up(leaves, most));
   for (index_t first = 0, last = 0; first < leaves; first = last) {
     last = first + std::min(round, leaves - first);
-    detail::run_for(first, last, detail::no_grain, steps.scan, self, &phase);
+    if (!detail::run_for(first, last, detail::no_grain, steps.scan, self, &phase)) return;
     steps.chain(self, first, last);
-    detail::run_for(first, last, detail::no_grain, steps.offset, self, &phase);
+    if (!detail::run_for(first, last, detail::no_grain, steps.offset, self, &phase)) return;
   }
 }
 
@@ -54,14 +54,14 @@ void scan_in_rounds(const detail::scan_steps& steps, void* self, index_t leaves,
 namespace parlane {
 inline namespace v1 {
 
-void detail::run_scan(index_t items, const scan_steps& steps, void* self, index_t& leaf,
+bool detail::run_scan(index_t items, const scan_steps& steps, void* self, index_t& leaf,
                       const loop_options& opts) {
-  as_one_loop(opts, [&] {
+  return as_one_loop(opts, [&] {
     const auto item_size = static_cast<index_t>(steps.item_size);
     const int count = get_num_threads();
     leaf = core::leaf_for(leaf, items, opts.grain, item_size, count);
     const index_t leaves = core::divide_up(items, leaf);
-    if (count == 1 || leaves == 1) return core::scan_alone(steps, self, leaves);
+    if (count == 1 || leaves == 1) return core::scan_alone(steps, self, leaves, opts);
     const index_t fitting = core::round_bytes_per_lane / item_size / leaf;
     core::scan_in_rounds(steps, self, leaves,
                          count * std::max(fitting, core::fewest_leaves_per_lane), phase_of(opts));

@@ -20,7 +20,7 @@ int run_loop(index_t begin, index_t end, Settings settings, parlane_body_fn body
     };
     const detail::recorded_call recorded({}, "parlane_parallel_for", detail::call_kind::loop, begin,
                                          end, opts.grain, &opts);
-    detail::for_range(begin, end, opts.grain, &opts, call);
+    if (!detail::for_range(begin, end, opts.grain, &opts, call)) throw cancelled();
   });
 }
 
@@ -52,6 +52,25 @@ int parlane_chunk_count(int64_t begin, int64_t end, const parlane_options* optio
 int parlane_get_thread_num() noexcept { return get_thread_num(); }
 
 int parlane_in_parallel_region() noexcept { return in_parallel_region() ? 1 : 0; }
+
+int parlane_current_stop_token(parlane_stop_token** token) noexcept {
+  return c_api::guarded([&] {
+    c_api::require(token, "the place for the token");
+    *token = nullptr;
+    const stop_token current = current_stop_token();
+    detail::stop_state* const state = detail::token_access::state(current);
+    detail::retain(state);
+    *token = reinterpret_cast<parlane_stop_token*>(state);
+  });
+}
+
+int parlane_stop_requested(void* token) noexcept {
+  return detail::stop_requested(static_cast<detail::stop_state*>(token)) ? 1 : 0;
+}
+
+void parlane_release_stop_token(parlane_stop_token* token) noexcept {
+  detail::release(reinterpret_cast<detail::stop_state*>(token));
+}
 
 parlane_no_stop* parlane_begin_no_stop() noexcept {
   return static_cast<parlane_no_stop*>(detail::exchange_stop(nullptr));

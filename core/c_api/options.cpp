@@ -43,7 +43,13 @@ void read_options(const parlane_options* given, detail::loop_options& opts) {
   if (given->threads != 0) opts.threads = detail::checked_count(given->threads);
   opts.schedule = static_cast<schedule>(given->schedule);
   opts.name = given->name;
-  assign(opts.stop, given->stop, given->stop_context);
+  if (given->stop == &parlane_stop_requested) {
+    auto* const state = static_cast<detail::stop_state*>(given->stop_context);
+    detail::retain(state);
+    opts.set_stop(detail::token_access::adopt(state));
+  } else {
+    assign(opts.stop, given->stop, given->stop_context);
+  }
   assign(opts.poll, given->poll, given->poll_context);
 }
 

@@ -43,27 +43,29 @@ struct reduction {
   parlane_combine_fn combine;
   void* context;
 
-  /// `spare` has room for one partial per level below this one.
-  void tree(index_t begin, index_t end, std::uint64_t leaf, std::uint64_t leaves, bool stoppable,
+  /// `spare` has room for one partial per level below this one. Returns false at a stop.
+  bool tree(index_t begin, index_t end, std::uint64_t leaf, std::uint64_t leaves, bool stoppable,
             void* out, unsigned char* spare) {
     if (leaves == 1) {
-      if (stoppable) detail::check_stop();
+      if (stoppable && detail::must_stop()) return false;
       std::memcpy(out, identity, size);
-      return check_callback(fold(context, begin, end, out), "fold");
+      check_callback(fold(context, begin, end, out), "fold");
+      return true;
     }
     const std::uint64_t split = detail::left_leaves(leaves);
     const index_t middle = detail::advance(begin, split * leaf);
-    tree(begin, middle, leaf, split, stoppable, out, spare);
-    tree(middle, end, leaf, leaves - split, stoppable, spare, spare + size);
+    if (!tree(begin, middle, leaf, split, stoppable, out, spare)) return false;
+    if (!tree(middle, end, leaf, leaves - split, stoppable, spare, spare + size)) return false;
     merge(this, out, spare);
+    return true;
   }
 
-  static void subtree(void* erased, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
+  static bool subtree(void* erased, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
                       void* out) {
     auto& self = *static_cast<reduction*>(erased);
     const std::uint64_t leaves = (detail::length(begin, end) - 1) / leaf + 1;
     const partials spare(self.size * static_cast<std::size_t>(platform::bit_width(leaves) - 1));
-    self.tree(begin, end, leaf, leaves, stoppable, out, spare.data());
+    return self.tree(begin, end, leaf, leaves, stoppable, out, spare.data());
   }
 
   static void merge(void* erased, void* left, void* right) {
@@ -96,7 +98,9 @@ int run_reduction(index_t begin, index_t end, Settings settings, void* value, st
     const partials result(size);
     const detail::recorded_call recorded({}, "parlane_parallel_reduce", detail::call_kind::loop,
                                          begin, end, opts.grain, &opts);
-    detail::run_reduce(begin, end, opts.grain, ops, &erased, result.data(), &opts);
+    if (!detail::run_reduce(begin, end, opts.grain, ops, &erased, result.data(), &opts)) {
+      throw cancelled();
+    }
     std::memcpy(value, result.data(), size);
   });
 }

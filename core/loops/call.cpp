@@ -6,15 +6,6 @@
 
 namespace parlane::core {
 
-bool call::should_stop(thread_state& self) noexcept {
-  try {
-    return with.stop != nullptr && with.stop->requested(self);
-  } catch (...) {
-    fail(caught());
-    return true;
-  }
-}
-
 void call::fail(std::exception_ptr thrown) noexcept {
   if (!has_error.exchange(true)) error = std::move(thrown);
   halt();
@@ -41,9 +32,9 @@ void call::skip() noexcept {
   halt();
 }
 
-void call::note_cancelled() noexcept {
-  // A nested loop's answer to this call's stop must not hide a real error from another lane.
-  with.stop != nullptr&& with.stop->has_fired() ? skip() : note_exception();
+void call::note_cancelled(const thread_state& self) noexcept {
+  // An inner call's answer to this call's token must not hide a real error from another lane.
+  halted.load() || should_stop(self) ? skip() : note_exception();
 }
 
 void call::note_exception() noexcept { fail(caught()); }

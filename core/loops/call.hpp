@@ -19,7 +19,9 @@ namespace parlane::core {
 /// What a call's bodies run with. It seldom changes between loops, so helpers keep it cached.
 struct environment {
   const context_state* states;
-  stop_scope* stop;
+  /// Its own stop, which it checks, and what current_stop_token() refers to in its bodies.
+  call_stop* stop;
+  stop_scope* token_source;
   detail::executor_choice* executors;
   /// Null if any of the region's lanes may help.
   core::quota* quota;
@@ -39,9 +41,9 @@ struct environment {
   platform::fp_mode fp_mode;
 
   friend bool operator==(const environment& a, const environment& b) noexcept {
-    return a.states == b.states && a.stop == b.stop && a.executors == b.executors &&
-           a.quota == b.quota && a.contexts == b.contexts && a.count == b.count &&
-           a.threads == b.threads && a.callers_slot == b.callers_slot &&
+    return a.states == b.states && a.stop == b.stop && a.token_source == b.token_source &&
+           a.executors == b.executors && a.quota == b.quota && a.contexts == b.contexts &&
+           a.count == b.count && a.threads == b.threads && a.callers_slot == b.callers_slot &&
            a.region_lanes == b.region_lanes && a.count_was_chosen == b.count_was_chosen &&
            a.fixed == b.fixed && a.is_open_ended == b.is_open_ended && a.kind == b.kind &&
            a.fp_mode == b.fp_mode;
@@ -57,14 +59,13 @@ struct call : scope {
 
   /// Whether a body is to run. If not, it counts as skipped.
   bool may_start(thread_state& self) noexcept {
-    if (!halted.load(std::memory_order_relaxed) && (with.stop == nullptr || !should_stop(self))) {
-      return true;
-    }
+    if (!halted.load(std::memory_order_relaxed) && !should_stop(self)) return true;
     skip();
     return false;
   }
-  /// Whether its stop has been requested. A poll that throws fails the call.
-  bool should_stop(thread_state& self) noexcept;
+  [[nodiscard]] bool should_stop(const thread_state& self) const noexcept {
+    return with.stop != nullptr && with.stop->requested(self);
+  }
 
   /// Runs a body, and keeps what it throws.
   template <class Body>
@@ -73,7 +74,7 @@ struct call : scope {
     try {
       body();
     } catch (const cancelled&) {
-      note_cancelled();
+      note_cancelled(self);
     } catch (...) {
       note_exception();
     }
@@ -96,12 +97,11 @@ struct call : scope {
   void await(thread_state& self, lane& own, Over is_over) noexcept;
 
   /// For the caller, once it has ended: passes on its floating-point flags, and throws if it
-  /// failed. The record is then as new.
+  /// failed or was stopped. The record is then as new.
   void conclude(thread_state& self, unwinding_watch watch) {
     pass_on_flags();
     if (halted.load(std::memory_order_relaxed)) throw_outcome(self, watch);
     watch.resume(self);
-    if (with.stop != nullptr) with.stop->conclude();
   }
   void pass_on_flags() noexcept {
     if (raised.load(std::memory_order_relaxed) != 0) platform::raise_fp_flags(raised.exchange(0));
@@ -122,7 +122,7 @@ struct call : scope {
   void halt() noexcept;
   void skip() noexcept;
   // In a handler.
-  void note_cancelled() noexcept;
+  void note_cancelled(const thread_state& self) noexcept;
   void note_exception() noexcept;
   void throw_outcome(thread_state& self, unwinding_watch watch);
 };
@@ -138,7 +138,7 @@ bool call::run_as_guest(thread_state& self, lane& own, int slot, Work work,
   const scoped_value<position> inside(
       self.where,
       {{number, with.count}, true, with.count_was_chosen, slot, this, &own, this, with.executors});
-  self.where.come_under(with.stop);
+  self.where.come_under(with.token_source);
   const scoped_value<bool> shared(self.in_shared_loop, true);
   const at_work_scope at_work(self);
   const platform::fp_guard fp(keeps_its_own ? platform::fp_mode::current() : with.fp_mode);

@@ -17,7 +17,6 @@ class caller {
     self.where.lanes = {0, spec.count};
     self.where.count_was_chosen = spec.count_was_chosen;
     self.where.in_region = true;
-    self.where.come_under(spec.stop);
   }
 
   void run() {
@@ -41,6 +40,7 @@ class caller {
   void describe(loop& record, int threads, quota* limit, int region_lanes) {
     const environment with{contexts_.states(),
                            spec_.stop,
+                           outer_.current_stop(),
                            outer_.executors,
                            limit,
                            contexts_.count(),

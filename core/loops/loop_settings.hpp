@@ -25,12 +25,11 @@ std::uintptr_t identity_of(Function* function, const detail::loop_options* opts)
 
 /// Calls `work` on the caller at lane 0, as the whole of a loop.
 template <class Work>
-void run_inline(thread_state& self, int count, const detail::loop_options* opts, stop_scope* stop,
+void run_inline(thread_state& self, int count, const detail::loop_options* opts, call_stop* stop,
                 Work work) {
   const scoped_value<position> inside(self.where);
   self.where.lanes = {detail::lone_lane, count};
   self.where.count_was_chosen = chooses_count(self, opts);
-  self.where.come_under(stop);
   if (stop != nullptr && stop->requested(self)) throw cancelled();
   const body_scope body(self);
   work();

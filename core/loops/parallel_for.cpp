@@ -30,43 +30,48 @@ PARLANE_DETAIL_INLINE void run_in_slices(thread_state& self, int count, cost& pa
   watch.learn(where);
 }
 
-/// Not inlined, so that cheap loops do not pay for its frame.
-PARLANE_DETAIL_NOINLINE void run_planned(thread_state& self, int count, site where, work what,
-                                         index_t grain, const detail::loop_options* opts) {
+PARLANE_DETAIL_INLINE void run_planned(thread_state& self, int count, site where, work what,
+                                       index_t grain, const detail::loop_options* opts,
+                                       call_stop* stop) {
   const bool fixed = opts != nullptr && opts->schedule == schedule::fixed;
   const auto align = static_cast<std::uint64_t>(opts != nullptr ? opts->align : 1);
-  stop_scope own_stop(self, opts);
-  stop_scope* stop = own_stop.innermost();
-
   const std::uint64_t n = what.length;
   const std::uint64_t step = grain_or_one(grain);
   if (n <= step || (count == 1 && (fixed || stop == nullptr))) {
-    run_inline(self, count, opts, stop, [&] { what.run(what.body, what.begin, what.bound(n)); });
-    return own_stop.conclude();
+    return run_inline(self, count, opts, stop,
+                      [&] { what.run(what.body, what.begin, what.bound(n)); });
   }
   what.unit = fixed ? fixed_division(n, step, align, count).unit : aligned_grain(n, step, align);
   const bool adaptive = grain == detail::no_grain && !fixed;
   run_shared(self, {what, count, chooses_count(self, opts), fixed, adaptive, stop, where});
 }
 
-/// Whether a loop without a grain may be cut anywhere, and nothing can stop it.
-bool is_unconstrained(const thread_state& self, const detail::loop_options* opts) noexcept {
-  return stop_scope(self, opts).innermost() == nullptr &&
-         (opts == nullptr || (opts->schedule != schedule::fixed && opts->align == 1));
+/// Not inlined, so that cheap loops do not pay for its frame.
+PARLANE_DETAIL_NOINLINE bool run_as_told(thread_state& self, int count, site where, work what,
+                                         index_t grain, const detail::loop_options* opts) {
+  return with_own_stop(self, opts, [=, &self](call_stop* stop) {
+    run_planned(self, count, where, what, grain, opts, stop);
+  });
 }
 
-PARLANE_DETAIL_INLINE void run_loop(index_t begin, index_t end, index_t grain, detail::chunk_fn run,
+/// Whether a loop without a grain may be cut anywhere, and nothing can stop it.
+bool is_unconstrained(const detail::loop_options* opts) noexcept {
+  return opts == nullptr ||
+         (!opts->can_stop() && opts->schedule != schedule::fixed && opts->align == 1);
+}
+
+PARLANE_DETAIL_INLINE bool run_loop(index_t begin, index_t end, index_t grain, detail::chunk_fn run,
                                     void* body, const detail::loop_options* opts,
                                     std::uintptr_t identity) {
   thread_state& self = this_thread();
   const int count = count_for(self, opts);
   const work what{run, body, begin, detail::length(begin, end), 1};
   const site where(identity, what.length);
-  if (grain == detail::no_grain && what.length > 2 && count > 1 && is_unconstrained(self, opts)) {
+  if (grain == detail::no_grain && what.length > 2 && count > 1 && is_unconstrained(opts)) {
     cost* past = self.costs.find(where);
-    if (is_cheap(past)) return run_in_slices(self, count, *past, where, what, opts);
+    if (is_cheap(past)) return run_in_slices(self, count, *past, where, what, opts), true;
   }
-  run_planned(self, count, where, what, grain, opts);
+  return run_as_told(self, count, where, what, grain, opts);
 }
 
 /// Stands in for the body of a loop that is observed, so that other loops pay nothing per chunk.
@@ -81,14 +86,14 @@ struct observed_body {
   }
 };
 
-PARLANE_DETAIL_NOINLINE void run_observed(index_t begin, index_t end, index_t grain,
+PARLANE_DETAIL_NOINLINE bool run_observed(index_t begin, index_t end, index_t grain,
                                           detail::chunk_fn run, void* body,
                                           const detail::loop_options* opts) {
   const std::uintptr_t identity = identity_of(run, opts);
   const observed_loop loop(begin, end, grain, opts, identity);
   observed_body observed{run, body, loop};
   if (loop.needs_chunks()) run = &detail::run_chunk<observed_body>, body = &observed;
-  run_loop(begin, end, grain, run, body, opts, identity);
+  return run_loop(begin, end, grain, run, body, opts, identity);
 }
 
 PARLANE_DETAIL_INLINE detail::inline_entry enter_inline_as(int lane) noexcept {
@@ -106,10 +111,10 @@ PARLANE_DETAIL_INLINE detail::inline_entry enter_inline_as(int lane) noexcept {
 namespace parlane {
 inline namespace v1 {
 
-void detail::run_for(index_t begin, index_t end, index_t grain, chunk_fn run, void* body,
+bool detail::run_for(index_t begin, index_t end, index_t grain, chunk_fn run, void* body,
                      const loop_options* opts) {
   if (core::is_observed()) return core::run_observed(begin, end, grain, run, body, opts);
-  core::run_loop(begin, end, grain, run, body, opts, core::identity_of(run, opts));
+  return core::run_loop(begin, end, grain, run, body, opts, core::identity_of(run, opts));
 }
 
 int detail::count_chunks(index_t begin, index_t end, const loop_options& opts) {

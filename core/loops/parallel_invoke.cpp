@@ -26,14 +26,15 @@ void run_functions(void* each, index_t first, index_t last) {
 class fork_job final : public job, public call {
  public:
   /// What does not change between a loop and its forks is left to the first thief.
-  fork_job(const thread_state& self, functions all, const context_state* states,
+  fork_job(const thread_state& self, functions all, call_stop* stop, const context_state* states,
            int contexts) noexcept
       : job(this), all_(all), around_(*around(self.where)), unwinding_(self) {
     const position& where = self.where;
     parent = where.helped;
     with.states = states;
     with.contexts = contexts;
-    with.stop = where.inherited_stop();
+    with.stop = stop;
+    with.token_source = where.current_stop();
     with.executors = where.executors;
     with.callers_slot = where.slot;
     with.count_was_chosen = where.count_was_chosen;
@@ -103,8 +104,8 @@ class fork_job final : public job, public call {
   const unwinding_watch unwinding_;
 };
 
-PARLANE_DETAIL_NOINLINE void run_in_turn(thread_state& self, functions all, int count) {
-  stop_scope* const stop = self.where.inherited_stop();
+PARLANE_DETAIL_NOINLINE void run_in_turn(thread_state& self, functions all, int count,
+                                         call_stop* stop) {
   const scoped_value<detail::lane_state> lanes(self.where.lanes, {detail::lone_lane, count});
   const scoped_value<bool> in_region(self.where.in_region,
                                      self.where.in_region || count > 1 || stop != nullptr);
@@ -113,11 +114,11 @@ PARLANE_DETAIL_NOINLINE void run_in_turn(thread_state& self, functions all, int 
     const body_scope body(self);
     all.each[next].run(all.each[next].callable);
   }
-  if (stop != nullptr) stop->conclude();
 }
 
 /// The captured states take only as much of the stack as there are contexts.
-PARLANE_DETAIL_NOINLINE void fork_with_contexts(thread_state& self, functions all, lane& own) {
+PARLANE_DETAIL_NOINLINE void fork_with_contexts(thread_state& self, functions all, call_stop* stop,
+                                                lane& own) {
   const context_set set = registered_contexts();
   auto* states =
       static_cast<context_state*>(PARLANE_ALLOCA(platform::bit_count(set) * sizeof(context_state)));
@@ -126,11 +127,11 @@ PARLANE_DETAIL_NOINLINE void fork_with_contexts(thread_state& self, functions al
     int count;
     ~captured() { destroy_contexts(states, count); }
   } held{states, capture_contexts(set, states)};
-  fork_job(self, all, states, held.count).run(self, own);
+  fork_job(self, all, stop, states, held.count).run(self, own);
 }
 
 /// For a fork that has no lane with its count. Only a loop finds threads, or limits them.
-PARLANE_DETAIL_NOINLINE void fork_as_loop(thread_state& self, functions all,
+PARLANE_DETAIL_NOINLINE void fork_as_loop(thread_state& self, functions all, call_stop* stop,
                                           std::uintptr_t identity) {
   const auto length = static_cast<std::uint64_t>(all.count);
   run_shared(self, {{&run_functions, detail::erase(*all.each), 0, length, 1},
@@ -138,7 +139,7 @@ PARLANE_DETAIL_NOINLINE void fork_as_loop(thread_state& self, functions all,
                     self.where.count_was_chosen,
                     false,
                     false,
-                    self.where.inherited_stop(),
+                    stop,
                     site(identity, length),
                     false,
                     true});
@@ -151,34 +152,32 @@ PARLANE_DETAIL_NOINLINE bool may_get_helpers(const position& where, int count) n
   return lent.source != nullptr && !lent.source->team_is_taken.load();
 }
 
-PARLANE_DETAIL_INLINE void fork(thread_state& self, functions all, std::uintptr_t identity) {
+PARLANE_DETAIL_INLINE void fork(thread_state& self, functions all, call_stop* stop,
+                                std::uintptr_t identity) {
   const position& where = self.where;
   const int count = count_of(self);
   if (where.loop == nullptr || call::around(where)->with.count != count ||
       where.own_lane->home.is_orphaned()) {
-    return count > 1 && may_get_helpers(where, count) ? fork_as_loop(self, all, identity)
-                                                      : run_in_turn(self, all, count);
+    return count > 1 && may_get_helpers(where, count) ? fork_as_loop(self, all, stop, identity)
+                                                      : run_in_turn(self, all, count, stop);
   }
-  if (registered_contexts() != 0) return fork_with_contexts(self, all, *where.own_lane);
-  fork_job(self, all, nullptr, 0).run(self, *where.own_lane);
+  if (registered_contexts() != 0) return fork_with_contexts(self, all, stop, *where.own_lane);
+  fork_job(self, all, stop, nullptr, 0).run(self, *where.own_lane);
 }
 
-PARLANE_DETAIL_NOINLINE void fork_as_told(thread_state& self, functions all,
+PARLANE_DETAIL_NOINLINE bool fork_as_told(thread_state& self, functions all,
                                           std::uintptr_t identity,
                                           const detail::loop_options* opts) {
-  stop_scope own_stop(self, opts);
   const scoped_value<position> inside(self.where);
-  self.where.come_under(own_stop.innermost());
   self.where.lanes.count = count_for(self, opts);
   self.where.count_was_chosen = chooses_count(self, opts);
-  {
+  return with_own_stop(self, opts, [=, &self](call_stop* stop) {
     const body_scope bodies(self);
-    fork(self, all, identity);
-  }
-  own_stop.conclude();
+    fork(self, all, stop, identity);
+  });
 }
 
-PARLANE_DETAIL_NOINLINE void fork_observed(thread_state& self, functions all,
+PARLANE_DETAIL_NOINLINE bool fork_observed(thread_state& self, functions all,
                                            std::uintptr_t identity,
                                            const detail::loop_options* opts) {
   struct observed_function {
@@ -199,10 +198,10 @@ PARLANE_DETAIL_NOINLINE void fork_observed(thread_state& self, functions all,
   for (int i = 0; i < all.count; ++i) {
     each[i] = detail::fork_of(*::new (wrappers + i) observed_function{loop, all.each[i], i});
   }
-  fork_as_told(self, {each, all.count}, identity, opts);
+  return fork_as_told(self, {each, all.count}, identity, opts);
 }
 
-PARLANE_DETAIL_INLINE void fork_in_any_way(functions all, const detail::loop_options* opts,
+PARLANE_DETAIL_INLINE bool fork_in_any_way(functions all, const detail::loop_options* opts,
                                            bool observed) {
   if (opts != nullptr && opts->schedule == schedule::fixed) {
     return detail::run_for(0, all.count, 1, &run_functions, detail::erase(*all.each), opts);
@@ -211,14 +210,20 @@ PARLANE_DETAIL_INLINE void fork_in_any_way(functions all, const detail::loop_opt
   const std::uintptr_t identity = identity_of(all.each->run, opts);
   if (observed) return fork_observed(self, all, identity, opts);
   if (opts != nullptr) return fork_as_told(self, all, identity, opts);
-  fork(self, all, identity);
+  fork(self, all, nullptr, identity);
+  return true;
 }
 
 PARLANE_DETAIL_NOINLINE void fork_recorded(functions all, const detail::loop_options* opts,
                                            detail::call_site site) {
   const detail::recorded_call recorded(site, "parallel_invoke", detail::call_kind::functions, 0,
                                        all.count, 1, opts);
-  fork_in_any_way(all, opts, true);
+  if (!fork_in_any_way(all, opts, true)) detail::report_stop(site);
+}
+
+PARLANE_DETAIL_NOINLINE void fork_with_options(functions all, const detail::loop_options& opts,
+                                               detail::call_site site) {
+  if (!fork_in_any_way(all, &opts, false)) detail::report_stop(site);
 }
 
 }  // namespace
@@ -227,14 +232,15 @@ PARLANE_DETAIL_NOINLINE void fork_recorded(functions all, const detail::loop_opt
 namespace parlane {
 inline namespace v1 {
 
-void detail::run_fork(const forked* functions, int count, const loop_options* opts) {
-  core::fork_in_any_way({functions, count}, opts, core::is_observed());
+bool detail::run_fork(const forked* functions, int count, const loop_options* opts) {
+  return core::fork_in_any_way({functions, count}, opts, core::is_observed());
 }
 
 void detail::run_fork_at(const forked* functions, int count, const loop_options* opts,
                          call_site site) {
   if (core::is_observed()) return core::fork_recorded({functions, count}, opts, site);
-  core::fork_in_any_way({functions, count}, opts, false);
+  if (opts != nullptr) return core::fork_with_options({functions, count}, *opts, site);
+  core::fork_in_any_way({functions, count}, nullptr, false);
 }
 
 }  // namespace v1

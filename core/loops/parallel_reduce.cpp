@@ -83,8 +83,10 @@ class reducer {
       const std::uint64_t room = chunk.last == cuts_.units ? 2 * chunk.size() - 1 : chunk.size();
       std::uint64_t width = std::uint64_t{1} << (platform::bit_width(room) - 1);
       while (chunk.first % width != 0) width /= 2;
-      ops_.subtree(user_, bound(chunk.first), bound(chunk.first + width), leaf_, stoppable_,
-                   partial(chunk.first));
+      if (!ops_.subtree(user_, bound(chunk.first), bound(chunk.first + width), leaf_, stoppable_,
+                        partial(chunk.first))) {
+        throw cancelled();
+      }
       header(chunk.first).constructed = true;
       climb(chunk.first, width);
       chunk.first += width;
@@ -136,21 +138,16 @@ class reducer {
   unsigned char* cells_ = nullptr;
 };
 
-void run_tree(index_t begin, index_t end, index_t grain, const detail::reduce_ops& ops, void* user,
-              void* result, const detail::loop_options* opts, std::uintptr_t identity) {
-  thread_state& self = this_thread();
+void run_tree_under(thread_state& self, call_stop* stop, index_t begin, index_t end, index_t grain,
+                    const detail::reduce_ops& ops, void* user, void* result,
+                    const detail::loop_options* opts, std::uintptr_t identity) {
   const int count = count_for(self, opts);
-  stop_scope own_stop(self, opts);
-  stop_scope* stop = own_stop.innermost();
-
   const std::uint64_t n = detail::length(begin, end);
   const bool adaptive = grain == detail::no_grain;
   const std::uint64_t leaf = adaptive ? detail::default_leaf(n) : static_cast<std::uint64_t>(grain);
   if (n <= leaf || (count == 1 && stop == nullptr)) {
-    run_inline(self, count, opts, stop,
-               [&] { ops.subtree(user, begin, end, leaf, false, result); });
-    if (own_stop.has_lost_work()) ops.destroy(result);
-    return own_stop.conclude();
+    return run_inline(self, count, opts, stop,
+                      [&] { ops.subtree(user, begin, end, leaf, false, result); });
   }
 
   const site where(identity, n);
@@ -182,17 +179,33 @@ void run_tree(index_t begin, index_t end, index_t grain, const detail::reduce_op
   });
 }
 
+bool run_tree(index_t begin, index_t end, index_t grain, const detail::reduce_ops& ops, void* user,
+              void* result, const detail::loop_options* opts, std::uintptr_t identity) {
+  thread_state& self = this_thread();
+  bool has_result = false;
+  // A poll may still throw when all the work has been done.
+  detail::unless_dismissed failed([&] {
+    if (has_result) ops.destroy(result);
+  });
+  const bool is_complete = with_own_stop(self, opts, [&](call_stop* stop) {
+    run_tree_under(self, stop, begin, end, grain, ops, user, result, opts, identity);
+    has_result = true;
+  });
+  if (is_complete) failed.dismiss();
+  return is_complete;
+}
+
 /// Stands in for a reduction that is observed. Its chunks are the subtrees that lanes evaluate.
 struct observed_reduction {
   const observed_loop& loop;
   const detail::reduce_ops& ops;
   void* user;
 
-  static void subtree(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
+  static bool subtree(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
                       void* out) {
     const auto& real = *static_cast<observed_reduction*>(self);
     const observed_chunk chunk(real.loop, begin, end);
-    real.ops.subtree(real.user, begin, end, leaf, stoppable, out);
+    return real.ops.subtree(real.user, begin, end, leaf, stoppable, out);
   }
 
   static void merge(void* self, void* left, void* right) {
@@ -201,7 +214,7 @@ struct observed_reduction {
   }
 };
 
-PARLANE_DETAIL_NOINLINE void run_observed(index_t begin, index_t end, index_t grain,
+PARLANE_DETAIL_NOINLINE bool run_observed(index_t begin, index_t end, index_t grain,
                                           const detail::reduce_ops& ops, void* user, void* result,
                                           const detail::loop_options* opts,
                                           std::uintptr_t identity) {
@@ -211,7 +224,7 @@ PARLANE_DETAIL_NOINLINE void run_observed(index_t begin, index_t end, index_t gr
   detail::reduce_ops wrapped = ops;
   wrapped.subtree = &observed_reduction::subtree;
   wrapped.merge = &observed_reduction::merge;
-  run_tree(begin, end, grain, wrapped, &observed, result, opts, identity);
+  return run_tree(begin, end, grain, wrapped, &observed, result, opts, identity);
 }
 
 }  // namespace
@@ -220,13 +233,13 @@ PARLANE_DETAIL_NOINLINE void run_observed(index_t begin, index_t end, index_t gr
 namespace parlane {
 inline namespace v1 {
 
-void detail::run_reduce(index_t begin, index_t end, index_t grain, const reduce_ops& ops,
+bool detail::run_reduce(index_t begin, index_t end, index_t grain, const reduce_ops& ops,
                         void* self, void* result, const loop_options* opts) {
   const std::uintptr_t identity = core::identity_of(ops.subtree, opts);
   if (core::is_observed()) {
     return core::run_observed(begin, end, grain, ops, self, result, opts, identity);
   }
-  core::run_tree(begin, end, grain, ops, self, result, opts, identity);
+  return core::run_tree(begin, end, grain, ops, self, result, opts, identity);
 }
 
 }  // namespace v1

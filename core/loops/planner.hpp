@@ -15,7 +15,7 @@ struct loop_spec {
   bool fixed;
   /// The user gave no grain, so the loop may well be cheap.
   bool adaptive;
-  stop_scope* stop;
+  call_stop* stop;
   site where;
   /// It is expected to end before a thread could wake.
   bool quiet = false;

@@ -27,7 +27,7 @@ spare_scopes* spares_of(const thread_state& self) noexcept {
 }  // namespace
 
 scope_state::scope_state(thread_state& self) noexcept : task_set(self) {
-  if (origin_.loop == nullptr && origin_.stop == nullptr) return;
+  if (origin_.loop == nullptr && outer_ == nullptr) return;
   executors_ = core::ref<executor_choice>::share(origin_.executors);
   serial = ++self.dependents_made;
   self.dependents.push(*this);
@@ -65,7 +65,7 @@ void scope_state::forget_origin() noexcept {
   origin_.loop = nullptr;
   if (!origin_.count_was_chosen) origin_.lanes.count = 0;
   opened_by_maker_ = false;
-  stop_.leave_chain();
+  outer_ = nullptr;
   maker_.store(nullptr);
 }
 
@@ -89,7 +89,7 @@ void scope_state::forget_parents_tasks() noexcept {
 
 /// Each task has its own floating-point mode and context.
 void scope_state::describe(int count, bool was_chosen) noexcept {
-  with.stop = &stop_;
+  with.token_source = this;
   with.executors = executors_.get();
   with.count = count;
   with.count_was_chosen = was_chosen;
@@ -184,18 +184,12 @@ void scope_state::add(thread_state& self, const task_ops& ops, void* source, con
   if (!into.home.is_orphaned()) finish_part(parts_);
 }
 
-bool scope_state::encloses(const thread_state& self) const noexcept {
+bool scope_state::is_around(const thread_state& self) const noexcept {
   if (self.branch != nullptr && self.branch->owner == this) return true;
+  const stop_scope* const inner = self.where.current_stop();
   // The usual case needs no walk. Only the maker changes the link, so only it may read that.
-  const bool is_beside = maker_.load() == &self && self.where.stop == stop_.outer();
-  return !is_beside && stop_.encloses(self.where.stop);
-}
-
-bool scope_state::is_cancelled(const thread_state& self) noexcept {
-  if (halted.load()) return true;
-  // Other threads cannot rely on the links outside it.
-  return origin_.stop != nullptr && (maker_.load() == &self || encloses(self)) &&
-         stop_.is_requested_quietly();
+  const bool is_beside = maker_.load() == &self && inner == outer_;
+  return !is_beside && stop_scope::encloses(inner);
 }
 
 void scope_state::take_turn() noexcept {
@@ -225,7 +219,7 @@ void scope_state::drain(thread_state& self, bool owns_lane) noexcept {
                                                          own,
                                                          own != nullptr ? parent : nullptr,
                                                          with.executors});
-  self.where.come_under(&stop_);
+  self.where.come_under(this);
   const scoped_value<bool> shared(self.in_shared_loop, self.in_shared_loop || own != nullptr);
   const scoped_value<core::job*> current(self.branch, &trunk_);
   while (born == platform::generation()) {
@@ -267,20 +261,19 @@ void scope_state::finish_in_turn(thread_state& self, bool closes) noexcept {
 
 scope_state::outcome scope_state::wait(thread_state& self) noexcept {
   outcome result;
-  result.never_ends = encloses(self);
+  result.never_ends = is_around(self);
   if (result.never_ends) return result;
   const std::uint32_t earlier = bad_outcomes_.load();
   const auto take_outcome = [&] {
     halted.store(false);
     if (has_error.exchange(false)) std::swap(result.error, error);
     result.inherited = has_inherited_.exchange(false);
-    if (stop_.is_cancelled()) source_.reset();
-    const bool is_incomplete = stop_.reset(skipped.exchange(false));
-    if (is_incomplete || result.error || result.inherited) bad_outcomes_.fetch_add(1);
+    if (is_cancelled_.exchange(false)) source_.reset();
+    if (skipped.exchange(false) || result.error || result.inherited) bad_outcomes_.fetch_add(1);
   };
   for (;; end_turn()) {
     finish_in_turn(self, false);
-    const bool went_well = !halted.load() && !stop_.has_lost_work() && !has_inherited_.load();
+    const bool went_well = !halted.load() && !has_inherited_.load();
     if (went_well || if_idle(take_outcome)) break;
   }
   pass_on_flags();
@@ -306,7 +299,6 @@ void scope_state::cut_loose() noexcept {
     const std::lock_guard<spin_lock> lock(lock_);
     is_loose = !is_open_.load();
     if (!is_loose) continue;
-    stop_.tell_outer(skipped.load());
     chosen = std::move(executors_);
     forget_origin();
   }

@@ -44,7 +44,6 @@ struct detail::scope_state final : core::task_set, core::dependent {
   [[nodiscard]] bool needs_wait() const noexcept {
     return trunk_.pushes() != pushes_waited_for_.load(std::memory_order_relaxed);
   }
-  bool is_cancelled(const core::thread_state& self) noexcept;
   /// Gives up the handle's share.
   void release(core::thread_state& self) noexcept;
 
@@ -62,7 +61,8 @@ struct detail::scope_state final : core::task_set, core::dependent {
   template <class Change>
   bool if_idle(Change change) noexcept;
   bool try_close() noexcept;
-  [[nodiscard]] bool encloses(const core::thread_state& self) const noexcept;
+  /// Whether the thread is inside one of its tasks.
+  [[nodiscard]] bool is_around(const core::thread_state& self) const noexcept;
   void take_turn() noexcept;
   void end_turn() noexcept;
   bool finish(core::thread_state& self, bool closes) noexcept;

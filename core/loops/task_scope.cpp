@@ -50,7 +50,7 @@ bool wait_for_scope(scope_state* state) {
 void cancel_scope(scope_state* state) noexcept { state->in_this_process().cancel(); }
 
 bool scope_is_cancelled(scope_state* state) noexcept {
-  return state->in_this_process().is_cancelled(core::this_thread());
+  return state->in_this_process().halted.load();
 }
 
 stop_token token_of_scope(scope_state* state) { return state->in_this_process().token(); }

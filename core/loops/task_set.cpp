@@ -107,16 +107,20 @@ void branch::run_stolen(const loot& part, lane& own) noexcept {
 void task_set::cancel() noexcept {
   const std::lock_guard<spin_lock> lock(lock_);
   halted.store(true);
-  if (stop_.is_cancelled()) return;
-  stop_.cancel();
+  is_cancelled_.store(true);
   if (source_) source_->request_stop();
 }
 
 stop_token task_set::token() {
-  const stop_source fresh;
-  const std::lock_guard<spin_lock> lock(lock_);
-  if (!source_) source_ = fresh;
-  if (stop_.is_cancelled()) source_->request_stop();
+  std::unique_lock<spin_lock> lock(lock_);
+  if (!source_) {
+    // Not under a spin lock, since the host's allocator may take its time.
+    lock.unlock();
+    const stop_source fresh;
+    lock.lock();
+    if (!source_) source_ = fresh;
+  }
+  if (halted.load()) source_->request_stop();
   return source_->get_token();
 }
 
@@ -136,11 +140,11 @@ bool task_set::run(thread_state& self, scope_task& item) noexcept {
       if (fp && fp->raised() != 0) raised.fetch_or(fp->raised());
     }
     // A loop in a destructor must not throw.
-    const scoped_value<stop_scope*> unstoppable(self.where.stop, nullptr);
+    const scoped_value<stop_scope*> no_token(self.where.stop, nullptr);
     item.discard(self);
   }
   if (born != platform::generation()) return false;
-  if (halted.load(std::memory_order_relaxed) && !stop_.is_cancelled()) cancel();
+  if (halted.load(std::memory_order_relaxed) && !is_cancelled_.load()) cancel();
   return true;
 }
 

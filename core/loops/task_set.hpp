@@ -78,19 +78,19 @@ class branch final : public job {
   std::atomic<std::uint64_t> pushes_{0};
 };
 
-class task_set : public call {
+class task_set : public call, public stop_scope {
  public:
-  /// Skips what has not started, and stops the loops and scopes inside what has.
+  /// Skips what has not started, and stops its token.
   void cancel() noexcept;
-  /// Throws std::bad_alloc.
-  stop_token token();
+  stop_token token() final;
 
   /// Null unless the profile or the trace is on.
   detail::call_record* record = nullptr;
 
  protected:
   explicit task_set(const thread_state& maker) noexcept
-      : stop_(maker, nullptr), origin_(maker.where) {}
+      : stop_scope(maker.where), origin_(maker.where) {}
+  ~task_set() = default;
 
   /// Runs or skips a task, and frees it. Returns false in a child that it has forked.
   bool run(thread_state& self, scope_task& item) noexcept;
@@ -98,7 +98,8 @@ class task_set : public call {
   void finish_part(join_counter& join) noexcept;
 
   // All its threads read these.
-  stop_scope stop_;
+  /// It is halted, and its token has been told. Written under the lock.
+  std::atomic<bool> is_cancelled_{false};
   /// The generation of the process that the fields describe.
   std::atomic<std::uint32_t> born_{platform::generation()};
 

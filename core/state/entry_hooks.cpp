@@ -71,7 +71,7 @@ platform::thread_end farewell(&run_leave_hooks);
 
 void run_entry_hooks(thread_state& self) noexcept {
   const at_work_scope in_hook(self);
-  const scoped_value<stop_scope*> unstoppable(self.where.stop, nullptr);
+  const scoped_value<stop_scope*> no_token(self.where.stop, nullptr);
   held_lock lock(hooks_lock);
   entry_hook* next = nullptr;
   for (entry_hook* each = hooks.newest(); each != nullptr && each->number > self.entered;

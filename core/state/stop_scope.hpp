@@ -1,81 +1,116 @@
+// A call is stopped only by its own options. The code inside it can ask for its token, and pass
+// that on to the calls that should end early with it.
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <parlane/options.hpp>
 #include <parlane/stop.hpp>
 
 #include "core/state/thread_state.hpp"
+#include "core/state/unwinding.hpp"
 
 namespace parlane::core {
 
-/// A link in the chain of what can stop a thread's work: the stop token and poll of a loop, which
-/// have to be asked, or a task_scope, which is told. A check takes no longer for more of the
-/// latter.
+/// What current_stop_token() refers to: a task_scope, or a call with a stop or a poll.
 class stop_scope {
  public:
-  /// `opts` is null for a task_scope.
-  stop_scope(const thread_state& caller, const detail::loop_options* opts) noexcept
-      : opts_(opts), outer_(caller.where.inherited_stop()), caller_(&caller) {
-    if (outer_ != nullptr) next_asked_ = outer_->opts_ != nullptr ? outer_ : outer_->next_asked_;
+  /// Throws std::bad_alloc.
+  virtual stop_token token() = 0;
+
+  /// Whether `inner`, which may be null, is this one or was made inside it.
+  [[nodiscard]] bool encloses(const stop_scope* inner) const noexcept {
+    while (inner != nullptr && inner != this) inner = inner->outer_;
+    return inner == this;
   }
 
-  /// What the loop and those nested in it must check; null if nothing can stop them.
-  [[nodiscard]] stop_scope* innermost() noexcept {
-    return opts_ != nullptr && (opts_->stop || opts_->poll) ? this : outer_;
+ protected:
+  explicit stop_scope(const position& where) noexcept : outer_(where.current_stop()) {}
+  ~stop_scope() = default;
+
+  const stop_scope* outer_;
+};
+
+/// The stop and the poll of one call, on its caller's stack. While it exists, it is what
+/// current_stop_token() refers to on that thread.
+class call_stop final : public stop_scope {
+ public:
+  call_stop(thread_state& caller, const detail::loop_options& opts) noexcept;
+  call_stop(const call_stop&) = delete;
+  call_stop& operator=(const call_stop&) = delete;
+  ~call_stop();
+
+  /// The one that an algorithm's step or a reduction's leaf is directly inside. Null in a child
+  /// that has been forked meanwhile.
+  static call_stop* around(const position& where) noexcept {
+    return static_cast<call_stop*>(where.current_stop());
   }
 
-  [[nodiscard]] const stop_scope* outer() const noexcept { return outer_; }
+  stop_token token() override;
 
-  /// Checks every link, and calls the polls that belong to `self` unless it called them within
-  /// the last `pause`. Throws what they throw.
-  bool requested(const thread_state& self, platform::nanos pause = 0);
-  /// The same without the polls. A token that throws counts as a stop.
-  bool is_requested_quietly() noexcept;
-
-  /// Whether requested() has returned true, or would for a nested loop that saw it first.
-  [[nodiscard]] bool has_fired() const noexcept;
+  /// Asks the stop. The caller also calls the poll, unless it did so within the last `pause`. If
+  /// either throws, that counts as a stop, and conclude() rethrows it. Once true, it stays so.
+  bool requested(const thread_state& self, platform::nanos pause = 0) noexcept;
+  /// Whether `self` has to call requested() while it waits, or a poll would not be called.
   [[nodiscard]] bool is_polled_by(const thread_state& self) const noexcept;
-  /// Whether `inner`, which may be null, is this link or one inside it.
-  [[nodiscard]] bool encloses(const stop_scope* inner) const noexcept;
 
-  /// A task_scope inside it has skipped tasks for a stop, which its wait() does not throw for.
-  [[nodiscard]] bool has_lost_work() const noexcept {
-    return has_lost_work_.load(std::memory_order_relaxed);  // Published by the end of the body.
-  }
-  /// At the end of a loop: throws parlane::cancelled if so.
-  void conclude() const {
-    if (has_lost_work()) throw cancelled();
-  }
-
-  // For a task_scope.
-
-  void cancel() noexcept;
-  [[nodiscard]] bool is_cancelled() const noexcept { return fired_.load(); }
-  /// With no task left: returns whether work was lost. The link outside learns of that if it was
-  /// stopped too.
-  bool tell_outer(bool has_skipped) noexcept;
-  /// The same, and forgets the stop.
-  bool reset(bool has_skipped) noexcept;
-  /// With no task left: makes it the only link.
-  void leave_chain() noexcept { outer_ = next_asked_ = nullptr; }
+  /// Relaxed: the end of the work publishes it.
+  void note_skipped_work() noexcept { has_skipped_.store(true, std::memory_order_relaxed); }
+  /// For the caller, once the work has ended. Returns whether all of it was done.
+  bool conclude();
 
  private:
-  bool is_any_cancelled() noexcept;
-  bool ask(const thread_state* self, platform::nanos pause);
+  bool ask(const thread_state* self, platform::nanos pause) noexcept;
   bool poll(platform::nanos pause);
+  void detach_token() noexcept;
 
-  const detail::loop_options* opts_;
-  stop_scope* outer_;
-  /// The nearest link outside it that is a loop's.
-  stop_scope* next_asked_ = nullptr;
-  const thread_state* caller_;
-  /// The process's number of cancellations when no link from here outwards had fired.
-  std::atomic<std::uint64_t> clear_at_{0};
-  std::atomic<bool> fired_{false};
-  std::atomic<bool> has_lost_work_{false};
+  const detail::loop_options& opts_;
+  thread_state& caller_;
+  const unwinding_watch unwinding_;
+  const scoped_value<position> inside_;
+  /// The state of the token that follows this call; made when somebody first asks for it.
+  std::atomic<detail::stop_state*> shared_{nullptr};
+  std::atomic<bool> has_fired_{false};
+  std::atomic<bool> has_skipped_{false};
+  std::atomic<bool> has_error_{false};
+  /// Written by whoever sets `has_error_`.
+  std::exception_ptr error_;
   // Only the caller touches these. A poll may itself run loops, which must not call it again.
-  bool polling_ = false;
+  bool is_polling_ = false;
   platform::nanos last_poll_ = 0;
 };
+
+/// Calls `run(stop)`, and returns false if it threw parlane::cancelled because of that stop. Core
+/// throws that internally, and this keeps it from the frames of a user who has no exceptions.
+template <class Run>
+bool completes_under(call_stop* stop, const thread_state& self, Run run) {
+  try {
+    run(stop);
+    return true;
+  } catch (const cancelled&) {
+    if (stop == nullptr || !stop->requested(self)) throw;
+  }
+  stop->note_skipped_work();
+  return false;
+}
+
+template <class Run>
+PARLANE_DETAIL_NOINLINE bool run_stoppable(thread_state& self, const detail::loop_options& opts,
+                                           Run run) {
+  if (opts.shares_stop) return completes_under(call_stop::around(self.where), self, run);
+  call_stop own(self, opts);
+  completes_under(&own, self, run);
+  return own.conclude();
+}
+
+/// Calls `run(stop)` with the stop of a call that has these options, or with null if it has none.
+/// Returns false if that stop made it skip work.
+template <class Run>
+PARLANE_DETAIL_INLINE bool with_own_stop(thread_state& self, const detail::loop_options* opts,
+                                         Run run) {
+  if (opts != nullptr && opts->can_stop()) return run_stoppable(self, *opts, run);
+  run(nullptr);
+  return true;
+}
 
 }  // namespace parlane::core

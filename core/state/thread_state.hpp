@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <exception>
 #include <parlane/detail/inline_loop.hpp>
 #include <parlane/executor.hpp>
 #include <parlane/settings.hpp>
 
 #include "core/platform/compiler.hpp"
+#include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
 #include "core/state/history.hpp"
 #include "core/sync/list.hpp"
@@ -29,13 +29,14 @@ struct task_frame;
 
 /// Where in loops a thread is. Whatever changes it puts the old value back.
 struct position {
-  /// What can stop a call that begins here. One in a destructor could not throw for it.
-  [[nodiscard]] stop_scope* inherited_stop() const noexcept {
-    return stop != nullptr && std::uncaught_exceptions() <= unwinding ? stop : nullptr;
+  /// What current_stop_token() refers to; null if nothing. A forked child has none of its parent's,
+  /// which are on the stacks of threads that may be gone.
+  [[nodiscard]] stop_scope* current_stop() const noexcept {
+    return stop != nullptr && stop_born == platform::generation() ? stop : nullptr;
   }
   void come_under(stop_scope* link) noexcept {
     stop = link;
-    if (link != nullptr) unwinding = std::uncaught_exceptions();
+    stop_born = platform::generation();
   }
   /// What get_thread_num() returns. `lanes` has several names for lane 0.
   [[nodiscard]] int lane_number() const noexcept { return lanes.lane < 0 ? 0 : lanes.lane; }
@@ -53,9 +54,9 @@ struct position {
   const scope* helped = nullptr;
   /// Null unless a scoped_executor is in force.
   detail::executor_choice* executors = nullptr;
-  /// The innermost stop, and the exceptions that were unwinding the thread when it came under that.
+  /// Read these two through current_stop().
   stop_scope* stop = nullptr;
-  int unwinding = 0;
+  std::uint32_t stop_born = 0;
 };
 
 /// Something that a body has made, which points into the calls around that body and may outlive it.

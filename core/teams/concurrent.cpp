@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 #include <parlane/concurrent.hpp>
-#include <parlane/stop.hpp>
 #include <stdexcept>
 #include <vector>
 
@@ -119,6 +118,7 @@ class gathering {
     inside.lanes = {place, count_};
     inside.in_region = true;
     inside.executors = executors_;
+    inside.come_under(token_source_);
     inside.count_was_chosen = count_was_chosen_;
     const scoped_value<position> placed(where, inside);
     const body_scope body(this_thread());
@@ -135,6 +135,7 @@ class gathering {
   void* const body_;
   const platform::nanos spin_;
   detail::executor_choice* const executors_ = this_thread().where.executors;
+  stop_scope* const token_source_ = this_thread().where.current_stop();
   const bool count_was_chosen_ = this_thread().where.count_was_chosen;
   const std::uint32_t born_ = platform::generation();
   const unwinding_watch unwinding_{this_thread()};
@@ -166,8 +167,6 @@ inline namespace v1 {
 void detail::run_together(index_t count, job_fn run, void* body) {
   const int places = checked_count(count);
   core::thread_state& self = core::this_thread();
-  // A stop would end some of the calls, for which the others may be waiting.
-  const scoped_no_stop unstoppable;
   const int threads = core::count_of(self);
   core::gathering all(places, threads, run, body);
 
@@ -179,7 +178,8 @@ void detail::run_together(index_t count, job_fn run, void* body) {
   loop_options how;
   how.name = "run_concurrent";
   try {
-    lanes == 1 ? all.join(0, 1) : core::crew(self, lanes, &how, join, &all).run(self, &how);
+    lanes == 1 ? all.join(0, 1)
+               : core::crew(self, lanes, &how, join, &all).run(self, &how, nullptr);
   } catch (...) {
     all.fail(core::caught());
   }

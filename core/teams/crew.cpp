@@ -35,21 +35,17 @@ crew::crew(thread_state& self, int most, const detail::loop_options* opts, detai
                  [&](int /*lane*/) { return ++idle_lanes_ == most_; });
 }
 
-void crew::run(thread_state& self, const detail::loop_options* opts) {
+void crew::run(thread_state& self, const detail::loop_options* opts, call_stop* own_stop) {
   std::optional<observed_loop> observed;
   if (is_observed()) observed_ = &observed.emplace(0, most_, 1, opts, identity_of(run_, opts));
-  stop_scope own_stop(self, opts);
+  stop = own_stop;
   const auto length = static_cast<std::uint64_t>(most_);
   const detail::chunk_fn each = [](void* all, index_t place, index_t) {
     static_cast<crew*>(all)->join(static_cast<int>(place));
   };
-  loop_spec spec{{each, this, 0, length, 1},
-                 count,
-                 chooses_count(self, opts),
-                 true,
-                 false,
-                 own_stop.innermost(),
-                 site(identity_of(run_, opts), length)};
+  loop_spec spec{
+      {each, this, 0, length, 1},           count, chooses_count(self, opts), true, false, stop,
+      site(identity_of(run_, opts), length)};
   spec.gathers = true;
   const std::uint32_t born = platform::generation();
   const unwinding_watch unwinding(self);

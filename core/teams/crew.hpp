@@ -51,8 +51,8 @@ class crew {
   crew(thread_state& self, int most, const detail::loop_options* opts, detail::member_fn run,
        void* body);
 
-  /// Calls `run` on all that come, and throws what one of them did.
-  void run(thread_state& self, const detail::loop_options* opts);
+  /// Calls `run` on all that come, and throws what one of them did. `own_stop` may be null.
+  void run(thread_state& self, const detail::loop_options* opts, call_stop* own_stop);
 
   /// The barrier. Throws if a member will never come.
   void pass(thread_state& self, team_member& own);
@@ -65,6 +65,10 @@ class crew {
   [[noreturn]] void refuse(const team_member& own) const;
 
   const int count;
+  /// The team's own stop, which share() checks; null if it has none.
+  call_stop* stop = nullptr;
+  /// Whether a share() that is stopped throws. If not, it returns after its barrier.
+  bool has_exceptions = true;
 
  private:
   enum class state : std::uint8_t { running, member_returned, member_threw };

@@ -57,10 +57,12 @@ void run_home(thread_state& self, const team_member& own, const work& whole) {
                  self.where.count_was_chosen,
                  false,
                  false,
-                 self.where.inherited_stop(),
+                 own.all.stop,
                  site(identity_of(own.run, nullptr), home.length)};
   spec.audience = self.audience;
-  run_shared(self, spec);
+  // With exceptions a stop ends the team. Without, the members go on to the barrier.
+  if (own.all.has_exceptions) return run_shared(self, spec);
+  completes_under(spec.stop, self, [&](call_stop* /*stop*/) { run_shared(self, spec); });
 }
 
 }  // namespace
@@ -69,9 +71,13 @@ void run_home(thread_state& self, const team_member& own, const work& whole) {
 namespace parlane {
 inline namespace v1 {
 
-void detail::run_members(member_fn run, void* body, const loop_options* opts) {
+void detail::run_members(member_fn run, void* body, const loop_options* opts, call_site site) {
   core::thread_state& self = core::this_thread();
-  core::crew(self, core::max_count, opts, run, body).run(self, opts);
+  core::crew all(self, core::max_count, opts, run, body);
+  all.has_exceptions = site.has_exceptions != 0;
+  if (!core::with_own_stop(self, opts, [&](core::call_stop* stop) { all.run(self, opts, stop); })) {
+    report_stop(site);
+  }
 }
 
 void detail::team_barrier(team_member& own) {

@@ -52,12 +52,20 @@ bool any_negative(const std::vector<double>& x) {
   return found.stop_requested();
 }
 
+void scale(std::vector<double>& row, double factor) {
+  const auto opts = parlane::options().stop(parlane::current_stop_token());
+  parlane::parallel_for(0, row.size(), opts, [&](index_t begin, index_t end) {
+    for (index_t i = begin; i < end; ++i) row[i] *= factor;
+  });
+}
+
 thread_local bool gradients_on = true;
 
 int main() {
   std::vector<double> x(10000);
   x[17] = 2;
   x[9000] = -3;
+  scale(x, -1);
 
   parlane::future<std::string> text =
       parlane::launch([&] { return dot(x, x); }).then([](double norm) {
@@ -73,6 +81,6 @@ int main() {
   gradients_on = true;
 
   const bool right = text.get() == "13" && nonzero(x) == std::vector<index_t>{17, 9000} &&
-                     any_negative(x) && !seen.get();
+                     x[17] == -2 && any_negative(x) && !seen.get();
   return right ? 0 : 1;
 }

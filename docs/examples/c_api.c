@@ -43,6 +43,18 @@ static int refuse_the_end(void* context, int64_t begin, int64_t end) {
   return end == n ? 7 : 0;
 }
 
+static int fill_until_stopped(void* x) {
+  parlane_stop_token* token;
+  int status = parlane_current_stop_token(&token);
+  if (status != 0) return status;
+  parlane_options options = PARLANE_OPTIONS_INIT;
+  options.stop = parlane_stop_requested;
+  options.stop_context = token;
+  status = parlane_parallel_for_with(0, n, &options, fill, x);
+  parlane_release_stop_token(token);
+  return status;
+}
+
 int main(void) {
   static double x[n];
 
@@ -65,6 +77,9 @@ int main(void) {
 
   memset(x, 0, sizeof x);
   if (parlane_run_team(NULL, fill_twice, x) != 0 || x[n - 1] != n - 1) return 6;
+
+  memset(x, 0, sizeof x);
+  if (fill_until_stopped(x) != 0 || x[n - 1] != n - 1) return 7;
 
   puts(parlane_backend_name());
   return 0;

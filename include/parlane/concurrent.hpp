@@ -22,7 +22,7 @@ void run_job(void* body, int index) {
 }  // namespace detail
 
 /// Calls `f(i)` for each i below `count`, on `count` threads at once, so the calls may wait for
-/// each other. The caller runs `f(0)`. No stop applies. Returns when all calls have, and rethrows
+/// each other. The caller runs `f(0)`. Returns when all calls have, and rethrows
 /// one of their exceptions. Having made no call, throws std::system_error if a thread cannot start,
 /// std::bad_alloc, or std::invalid_argument unless `count` is from 1 to 4096.
 template <class Int, class F>

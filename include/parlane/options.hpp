@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cstddef>
 #include <parlane/detail/predicate.hpp>
 #include <parlane/index.hpp>
+#include <parlane/stop.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -19,9 +19,21 @@ enum class schedule : int {
 
 namespace detail {
 
-/// Crosses the ABI. New fields go at the end, and core reads one only if `size` covers it.
 struct loop_options {
-  std::size_t size = sizeof(loop_options);
+  [[nodiscard]] bool can_stop() const noexcept { return stop || poll || shares_stop; }
+
+  template <class Token>
+  void set_stop(Token given) {
+    if constexpr (std::is_same_v<Token, stop_token>) {
+      token = token_access::state(given);
+      // Such a token never stops, so the call need not pay for checks.
+      if (token == nullptr) return stop.reset();
+    } else {
+      token = nullptr;
+    }
+    stop.assign([held = std::move(given)] { return held.stop_requested(); });
+  }
+
   index_t grain = no_grain;
   index_t align = 1;
   const char* name = nullptr;
@@ -29,6 +41,11 @@ struct loop_options {
   parlane::schedule schedule = parlane::schedule::balanced;
   predicate stop;
   predicate poll;
+  /// If `stop` holds a parlane::stop_token, its state. Inner calls get that same token, so a check
+  /// takes no longer at any depth.
+  stop_state* token = nullptr;
+  /// The loop is a step of an algorithm, and stops with it.
+  bool shares_stop = false;
   /// Tells bodies apart that share a chunk function, for the record of how long they take.
   const void* site = nullptr;
 };
@@ -75,11 +92,12 @@ class options {
   }
 
   /// Stop once `token.stop_requested()`, which any lane may call. Takes a copy of a
-  /// parlane::stop_token, a std::stop_token or anything else with that member.
+  /// parlane::stop_token, a std::stop_token or anything else with that member. Calls inside this
+  /// one run to their end, unless they are given current_stop_token().
   template <class Token>
   [[nodiscard]] options stop(Token token) const {
     options changed = *this;
-    changed.values_.stop.assign([held = std::move(token)] { return held.stop_requested(); });
+    changed.values_.set_stop(std::move(token));
     return changed;
   }
 

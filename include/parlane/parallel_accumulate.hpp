@@ -33,7 +33,7 @@ void merge_in_rounds(Accumulators& all, index_t made, const loop_options& phase,
         merge(all[into], static_cast<From>(all[into + gap]));
       }
     };
-    detail::for_range(0, (made + gap - 1) / (2 * gap), no_grain, &phase, merge_pairs);
+    if (!detail::for_range(0, (made + gap - 1) / (2 * gap), no_grain, &phase, merge_pairs)) return;
   }
 }
 
@@ -77,13 +77,15 @@ accumulator_of<Make> accumulate_in(call_site site, const char* function, index_t
   }
 
   Accumulators<T> all;
-  detail::as_one_loop(opts, [&] {
+  const bool is_complete = detail::as_one_loop(opts, [&] {
     const loop_options filling = main_phase_of(opts);
     const auto body = [&](index_t b, index_t e) { fill(all.for_chunk(make, b, e), b, e); };
-    detail::for_range(first, last, opts.grain, &filling, body);
+    if (!detail::for_range(first, last, opts.grain, &filling, body)) return;
     detail::merge_in_rounds<from>(all, all.line_up(), phase_of(opts), merge);
   });
-  return std::move(all[0]);
+  if (is_complete) return std::move(all[0]);
+  report_stop(site);
+  return make();
 }
 
 }  // namespace detail

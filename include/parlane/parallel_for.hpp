@@ -13,8 +13,8 @@ namespace detail {
 
 using chunk_fn = void (*)(void* body, index_t begin, index_t end);
 
-/// Runs a non-empty loop. `opts` may be null.
-PARLANE_API PARLANE_DETAIL_HOT_CALL void run_for(index_t begin, index_t end, index_t grain,
+/// Runs a non-empty loop. `opts` may be null. Returns false if its stop made it skip work.
+PARLANE_API PARLANE_DETAIL_HOT_CALL bool run_for(index_t begin, index_t end, index_t grain,
                                                  chunk_fn run, void* body,
                                                  const loop_options* opts);
 PARLANE_API int count_chunks(index_t begin, index_t end, const loop_options& opts);
@@ -24,21 +24,22 @@ void run_chunk(void* body, index_t begin, index_t end) {
   static_cast<void>((*static_cast<Body*>(body))(begin, end));
 }
 
+/// Returns as run_for() does.
 template <class Body>
-void for_range(index_t begin, index_t end, index_t grain, const loop_options* opts, Body& body) {
+bool for_range(index_t begin, index_t end, index_t grain, const loop_options* opts, Body& body) {
   if constexpr (!std::is_invocable_v<Body&, index_t, index_t>) {
     static_assert(sizeof(Body*) == 0, "parlane: the body must be callable as body(begin, end)");
   } else if constexpr (std::is_function_v<Body>) {
     Body* pointer = &body;
-    detail::for_range(begin, end, grain, opts, pointer);
+    return detail::for_range(begin, end, grain, opts, pointer);
   } else if (begin < end) {
-    if (runs_inline(begin, end, grain, opts)) {
-      const inline_scope scope;
-      run_chunk<Body>(detail::erase(body), begin, end);
-    } else {
-      run_for(begin, end, grain, &run_chunk<Body>, detail::erase(body), opts);
+    if (!runs_inline(begin, end, grain, opts)) {
+      return run_for(begin, end, grain, &run_chunk<Body>, detail::erase(body), opts);
     }
+    const inline_scope scope;
+    run_chunk<Body>(detail::erase(body), begin, end);
   }
+  return true;
 }
 
 /// The same for a loop of the user's, which `function` has begun.
@@ -47,15 +48,14 @@ PARLANE_DETAIL_INLINE void for_range_at(call_site site, const char* function, in
                                         index_t end, index_t grain, const loop_options* opts,
                                         Body& body) {
   const recorded_call recorded(site, function, call_kind::loop, begin, end, grain, opts);
-  detail::for_range(begin, end, grain, opts, body);
+  if (!detail::for_range(begin, end, grain, opts, body)) report_stop(site);
 }
 
 }  // namespace detail
 
 /// Calls `body(b, e)` on disjoint chunks that cover [begin, end), cut at multiples of `grain` from
 /// `begin`, and returns when all have run. Rethrows one exception from the body. Throws
-/// std::invalid_argument for a negative grain or a bound above INT64_MAX, and parlane::cancelled
-/// if an enclosing loop's stop made it skip work.
+/// std::invalid_argument for a negative grain or a bound above INT64_MAX.
 template <class Begin, class End, class Grain, class Body>
 void parallel_for(Begin begin, End end, Grain grain, Body&& body,
                   detail::call_site site = detail::here()) {
@@ -70,7 +70,7 @@ void parallel_for(Begin begin, End end, Body&& body, detail::call_site site = de
                        detail::no_grain, nullptr, body);
 }
 
-/// The same, as `opts` says. Throws parlane::cancelled if a stop made it skip work.
+/// The same, as `opts` says. Throws parlane::cancelled if its stop or poll made it skip work.
 template <class Begin, class End, class Body>
 void parallel_for(Begin begin, End end, const options& opts, Body&& body,
                   detail::call_site site = detail::here()) {

@@ -28,7 +28,8 @@ template <class Iterator, class Tag>
 inline constexpr bool traverses =
     is_tagged<category_of, Iterator, Tag> || is_tagged<concept_of, Iterator, Tag>;
 
-/// Whether a loop that began here would be one call of its body, whatever its length.
+/// Whether a loop without a stop that began here would be one call of its body, whatever its
+/// length.
 PARLANE_API bool is_one_call() noexcept;
 
 /// Calls `f` on `count` items, at least one, and returns the iterator to the last of them.
@@ -44,13 +45,13 @@ Iterator visit_items(Iterator item, index_t count, F& f) {
 template <class Iterator>
 class waypoints {
  public:
-  /// Throws std::bad_alloc, and parlane::cancelled at a stop.
-  waypoints(Iterator first, const Iterator& last) : first_(first) {
+  /// At a stop it counts as empty. Throws std::bad_alloc.
+  waypoints(Iterator first, const Iterator& last, const loop_options& opts) : first_(first) {
     index_t size = 0;
     for (; first != last; ++first, ++size) {
       if (size % spacing != 0 || size == 0) continue;
       later_.push_back(first);
-      if (later_.size() % points_per_check == 0) check_stop();
+      if (later_.size() % points_per_check == 0 && is_stopped(opts)) return;
     }
     size_ = size;
   }
@@ -102,15 +103,16 @@ class waypoints {
   lane_values<bookmark> bookmarks_;
 };
 
+/// Returns as run_for() does.
 template <class Iterator, class F>
-void for_sequence(Iterator first, const Iterator& last, const loop_options& opts, F& f) {
-  if (first == last) return;
-  detail::as_one_loop(opts, [&] {
-    if (is_one_call()) {
+bool for_sequence(Iterator first, const Iterator& last, const loop_options& opts, F& f) {
+  if (first == last) return true;
+  return detail::as_one_loop(opts, [&] {
+    if (!opts.can_stop() && is_one_call()) {
       for (; first != last; ++first) static_cast<void>(f(*first));
       return;
     }
-    waypoints<Iterator> items(first, last);
+    waypoints<Iterator> items(first, last, opts);
     const loop_options phase = main_phase_of(opts);
     const auto body = [&](index_t begin, index_t end) { items.visit(begin, end, f); };
     detail::for_range(0, items.size(), phase.grain, &phase, body);
@@ -142,7 +144,7 @@ void parallel_for_each(Iterator first, Iterator last, const options& opts, F&& f
     // Its loop will tell how many there are.
     const detail::recorded_call recorded(site, "parallel_for_each", detail::call_kind::loop, 0,
                                          first != last ? 1 : 0, values.grain, &values);
-    detail::for_sequence(first, last, values, f);
+    if (!detail::for_sequence(first, last, values, f)) detail::report_stop(site);
   }
 }
 

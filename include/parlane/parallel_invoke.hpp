@@ -14,10 +14,11 @@ struct forked {
   void* callable;
 };
 
-/// Runs at least two, as the items of a loop. `opts` may be null.
-PARLANE_API PARLANE_DETAIL_HOT_CALL void run_fork(const forked* functions, int count,
+/// Runs at least two, as the items of a loop, and returns as run_for() does. `opts` may be null.
+PARLANE_API PARLANE_DETAIL_HOT_CALL bool run_fork(const forked* functions, int count,
                                                   const loop_options* opts);
-/// The same for a call of the user's. Core records it, which keeps a recursion's frames small.
+/// The same for a call of the user's. Core records it and reports a stop, which keeps a recursion's
+/// frames small.
 PARLANE_API PARLANE_DETAIL_HOT_CALL void run_fork_at(const forked* functions, int count,
                                                      const loop_options* opts, call_site site);
 
@@ -39,15 +40,15 @@ constexpr bool can_invoke() noexcept {
 }
 
 template <class... Functions>
-void invoke_all(const loop_options* opts, Functions&... functions) {
-  if constexpr (!can_invoke<Functions...>()) {
-    return;
+bool invoke_all([[maybe_unused]] const loop_options* opts, Functions&... functions) {
+  if constexpr (!can_invoke<Functions...>() || sizeof...(Functions) == 0) {
+    return true;
   } else if constexpr (sizeof...(Functions) == 1) {
     const auto body = [&](index_t, index_t) { (static_cast<void>(functions()), ...); };
-    detail::for_range(0, 1, 1, opts, body);
-  } else if constexpr (sizeof...(Functions) > 1) {
+    return detail::for_range(0, 1, 1, opts, body);
+  } else {
     const forked all[] = {detail::fork_of(functions)...};
-    run_fork(all, sizeof...(Functions), opts);
+    return run_fork(all, sizeof...(Functions), opts);
   }
 }
 
@@ -59,9 +60,9 @@ inline constexpr bool has_options = (std::is_same_v<std::decay_t<Arguments>, opt
 struct first_function {
   template <class F, class = std::enable_if_t<!has_options<F> &&
                                               !std::is_same_v<std::decay_t<F>, first_function>>>
-  first_function(F&& f, const char* file = PARLANE_DETAIL_FILE,
-                 int line = PARLANE_DETAIL_LINE) noexcept
-      : site{file, line} {
+  first_function(F&& f, const char* file = PARLANE_DETAIL_FILE, int line = PARLANE_DETAIL_LINE,
+                 int has_exceptions = PARLANE_DETAIL_HAS_EXCEPTIONS) noexcept
+      : site{file, line, has_exceptions} {
     if constexpr (can_invoke<std::remove_reference_t<F>>()) erased = detail::fork_of(f);
   }
 
@@ -102,12 +103,14 @@ std::enable_if_t<sizeof...(Functions) <= 1 && !detail::has_options<Functions...>
   detail::invoke_all(nullptr, functions...);
 }
 
-/// The same, as `opts` says.
-template <class... Functions>
-std::enable_if_t<sizeof...(Functions) <= 1> parallel_invoke(const options& opts,
-                                                            Functions&&... functions) {
-  detail::invoke_all(&detail::options_access::values(opts), functions...);
+/// The same for one function, as `opts` says.
+template <class F>
+void parallel_invoke(const options& opts, F&& f, detail::call_site site = detail::here()) {
+  if (!detail::invoke_all(&detail::options_access::values(opts), f)) detail::report_stop(site);
 }
+
+/// The same for none.
+inline void parallel_invoke(const options& /*opts*/) noexcept {}
 
 }  // namespace v1
 }  // namespace parlane

@@ -25,7 +25,8 @@ template <class Begin, class End, class T, class Fold, class Combine>
                                  detail::no_grain, nullptr, identity, fold, combine);
 }
 
-/// The same, as `opts` says. Its schedule and alignment do not apply.
+/// The same, as `opts` says. Its schedule and alignment do not apply. In code without exceptions,
+/// a reduction that is stopped gives `identity`.
 template <class Begin, class End, class T, class Fold, class Combine>
 [[nodiscard]] T parallel_reduce(Begin begin, End end, const options& opts, T identity, Fold&& fold,
                                 Combine&& combine, detail::call_site site = detail::here()) {

@@ -126,11 +126,25 @@ PARLANE_API int parlane_get_thread_num(void) PARLANE_DETAIL_NOEXCEPT;
 /// 1 inside a loop, unless that ran as a single call because of its grain or a count of one.
 PARLANE_API int parlane_in_parallel_region(void) PARLANE_DETAIL_NOEXCEPT;
 
-/// Stands for what could stop a thread's loops before a shield.
+/// Says whether a call has been asked to stop. Null stands for a token that never stops.
+typedef struct parlane_stop_token parlane_stop_token;
+
+/// Stores the token of the innermost call around this code that can be stopped, or null outside
+/// one. It may outlive that call, and must be released.
+PARLANE_API int parlane_current_stop_token(parlane_stop_token** token) PARLANE_DETAIL_NOEXCEPT;
+
+/// 1 if `token`, a parlane_stop_token, has been stopped. Give this function and a token as `stop`
+/// and `stop_context`, and the loop ends early with the call around it.
+PARLANE_API int parlane_stop_requested(void* token) PARLANE_DETAIL_NOEXCEPT;
+
+/// Frees a token, which may be null.
+PARLANE_API void parlane_release_stop_token(parlane_stop_token* token) PARLANE_DETAIL_NOEXCEPT;
+
+/// Stands for the token that a shield hides.
 typedef struct parlane_no_stop parlane_no_stop;
 
-/// Loops and teams that this thread begins from now on inherit no stop. Returns what ends that,
-/// which may be null.
+/// From now on, parlane_current_stop_token() does not see the calls around this one on this thread.
+/// Returns what ends that, which may be null.
 PARLANE_API parlane_no_stop* parlane_begin_no_stop(void) PARLANE_DETAIL_NOEXCEPT;
 
 /// Ends the calling thread's innermost shield. A body must do so before it returns.

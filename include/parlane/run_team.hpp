@@ -14,7 +14,7 @@ struct team_access;
 using member_fn = void (*)(void* body, team_member& member, int rank, int size);
 
 /// `opts` may be null.
-PARLANE_API void run_members(member_fn run, void* body, const loop_options* opts);
+PARLANE_API void run_members(member_fn run, void* body, const loop_options* opts, call_site site);
 PARLANE_API void team_barrier(team_member& own);
 PARLANE_API void team_single(team_member& own, void (*run)(void* body), void* body);
 PARLANE_API void team_share(team_member& own, index_t begin, index_t end, index_t grain,
@@ -95,7 +95,7 @@ struct team_access {
         static_cast<void>((*static_cast<F*>(body))(own));
       };
       const recorded_call recorded(site, "run_team", call_kind::team, 0, 1, no_grain, opts);
-      run_members(call, detail::erase(f), opts);
+      run_members(call, detail::erase(f), opts, site);
     }
   }
 };
@@ -103,14 +103,15 @@ struct team_access {
 
 /// Calls `f(team&)` once on each of as many threads as the count allows and are free, all at the
 /// same time, so the calls may wait for each other. That may be the caller alone. Returns when all
-/// have, and rethrows the first exception. Throws std::bad_alloc, and parlane::cancelled if a stop
-/// came before the start or made a loop inside skip work.
+/// have, and rethrows the first exception. In `f`, get_num_threads() is the team's size. Throws
+/// std::bad_alloc.
 template <class F>
 void run_team(F&& f, detail::call_site site = detail::here()) {
   detail::team_access::run(nullptr, f, site);
 }
 
-/// The same, with the count, name, stop and poll of `opts`.
+/// The same, with the count, name, stop and poll of `opts`. Throws parlane::cancelled if the stop
+/// came before the start, or made share() skip work.
 template <class F>
 void run_team(const options& opts, F&& f, detail::call_site site = detail::here()) {
   detail::team_access::run(&detail::options_access::values(opts), f, site);

@@ -10,18 +10,26 @@ inline namespace v1 {
 
 namespace detail {
 struct stop_state;
+struct token_access;
 PARLANE_API stop_state* make_stop_state();
 PARLANE_API void retain(stop_state* state) noexcept;
 PARLANE_API void release(stop_state* state) noexcept;
 PARLANE_API void request_stop(stop_state* state) noexcept;
 PARLANE_API bool stop_requested(const stop_state* state) noexcept;
-/// Throws parlane::cancelled if the loop that this thread is in has been asked to stop.
-PARLANE_API void check_stop();
-/// Replaces what can stop the calling thread's loops, and returns what could before.
+/// For the code of a call that has a stop: whether to give up. If so, the call counts as stopped.
+PARLANE_API bool must_stop() noexcept;
+/// Replaces what current_stop_token() refers to on this thread, and returns the old value.
 PARLANE_API void* exchange_stop(void* link) noexcept;
+[[noreturn]] PARLANE_API void throw_cancelled();
+
+/// Ends a public call that has skipped work. Without exceptions, the call just returns.
+inline void report_stop(call_site site) {
+  if (site.has_exceptions != 0) throw_cancelled();
+}
 }  // namespace detail
 
-/// Thrown by a loop that skipped work because it was asked to stop.
+/// Thrown by a call that skipped work because of the stop or the poll in its own options. In code
+/// that is compiled without exceptions, such a call returns instead.
 class PARLANE_API cancelled : public std::exception {
  public:
   [[nodiscard]] const char* what() const noexcept override;
@@ -44,6 +52,7 @@ class stop_token {
 
  private:
   friend class stop_source;
+  friend struct detail::token_access;
   explicit stop_token(detail::stop_state* state) noexcept : state_(state) {}
 
   detail::stop_state* state_ = nullptr;
@@ -68,9 +77,20 @@ class stop_source {
   stop_token token_;
 };
 
-/// Loops, scopes and teams that the calling thread begins meanwhile inherit no stop, so they throw
-/// parlane::cancelled only for one of their own. For destructors, and for calls through code that
-/// an exception must not cross.
+namespace detail {
+struct token_access {
+  static stop_token adopt(stop_state* state) noexcept { return stop_token(state); }
+  static stop_state* state(const stop_token& token) noexcept { return token.state_; }
+};
+}  // namespace detail
+
+/// The token of the innermost call or task_scope around this code that can be stopped. Outside one,
+/// and in a launched task, it never stops. A call ends early with the one around it if it has
+/// `options().stop(current_stop_token())`. The token may outlive that call. Throws std::bad_alloc.
+[[nodiscard]] PARLANE_API stop_token current_stop_token();
+
+/// Meanwhile, current_stop_token() does not see the calls and scopes around the guard. Use it where
+/// code that passes that token to its loops must run to its end, as in a destructor.
 class scoped_no_stop {
  public:
   [[nodiscard]] scoped_no_stop() noexcept : previous_(detail::exchange_stop(nullptr)) {}

@@ -30,7 +30,7 @@ PARLANE_API PARLANE_DETAIL_HOT_CALL void close_scope(scope_state* state) noexcep
 /// wait().
 class task_scope {
  public:
-  /// Made in a loop or in another scope's task, it shares their threads and their stop.
+  /// Made in a loop or in another scope's task, it shares their threads.
   /// Throws std::bad_alloc.
   task_scope(detail::call_site site = detail::here()) : state_(detail::open_scope()) {
     if (!detail::is_unrecorded.is_set()) detail::record_scope(state_, site);
@@ -62,15 +62,15 @@ class task_scope {
   /// work was skipped. Either way the scope is as new. Throws std::logic_error in one of its tasks.
   bool wait() { return detail::wait_for_scope(state_); }
 
-  /// Skips every task that has not started, and stops the loops and scopes inside those that have,
-  /// from now until wait() ends. So does a task that throws.
+  /// Skips every task that has not started, from now until wait() ends, and stops the scope's
+  /// token. So does a task that throws. Tasks that have started run to their end.
   void cancel() noexcept { detail::cancel_scope(state_); }
 
   /// Whether tasks are being skipped, so that a long one can give up early.
   [[nodiscard]] bool is_cancelled() const noexcept { return detail::scope_is_cancelled(state_); }
 
-  /// A token that is stopped once the scope is next cancelled, for work outside its tasks.
-  /// Throws std::bad_alloc.
+  /// A token that is stopped once the scope is next cancelled. Its tasks get the same from
+  /// current_stop_token(). Throws std::bad_alloc.
   [[nodiscard]] stop_token get_token() const { return detail::token_of_scope(state_); }
 
  private:

@@ -1,6 +1,6 @@
 conformance_sources = files(
   'ceiling.cpp', 'chunks.cpp', 'futures.cpp', 'kernels.cpp', 'lanes.cpp', 'nesting.cpp', 'reductions.cpp',
-  'settings.cpp', 'shield.cpp', 'stopping.cpp', 'tasks.cpp', 'thread_state.cpp',
+  'settings.cpp', 'stop_tokens.cpp', 'stopping.cpp', 'tasks.cpp', 'thread_state.cpp',
   'hosts/coverage.cpp', 'hosts/entry_hooks.cpp', 'hosts/sharing.cpp',
 )
 if on_linux
@@ -33,7 +33,17 @@ conformance_lib = static_library('conformance', conformance_sources,
 # An executable of this and any library with parlane's symbols runs the suite on that library.
 conformance_dep = declare_dependency(link_whole: conformance_lib, dependencies: support_headers_dep)
 
+# A program of its own, since the linker would give the other tests its copies of templates.
+without_exceptions_lib = static_library('without_exceptions', 'without_exceptions.cpp',
+                                        dependencies: support_headers_dep,
+                                        override_options: unoptimised + 'cpp_eh=none')
+
 foreach name, backend_dep : backend_deps
+  test('without_exceptions_' + name,
+       executable('without_exceptions_' + name, link_whole: [without_exceptions_lib, support_lib],
+                  dependencies: [support_headers_dep, backend_dep, backend_needs[name]]),
+       suite: ['conformance', name], timeout: 300)
+
   # These prove whose threads run the bodies. The native one looks at them through /proc.
   own_tests = name / 'threads.cpp'
   if not import('fs').exists(own_tests) or (name == 'native' and not on_linux)

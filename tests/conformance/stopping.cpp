@@ -32,6 +32,8 @@ class long_job {
 
 options stopped_by(const stop_source& source) { return options().stop(source.get_token()); }
 
+options opting_in() { return options().stop(current_stop_token()).grain(1); }
+
 options polling(const stop_source& source) {
   return options().poll([source] { return source.stop_requested(); });
 }
@@ -165,12 +167,14 @@ TEST(L9_stopping, random_loops_throw_exactly_when_they_skipped_work) {
   });
 }
 
-TEST(L9_stopping, nested_loops_inherit_the_stop) {
+TEST(L9_stopping, nested_loops_that_take_the_token_stop_too) {
   for_each_count([](int) {
     for (const auto watch : {stopped_by, polling}) {
       const stop_source source;
       long_job job(source);
-      const auto middle = [&](index_t, index_t) { parallel_for(0, long_job::size, 1, job); };
+      const auto middle = [&](index_t, index_t) {
+        parallel_for(0, long_job::size, opting_in(), job);
+      };
       const auto outer = [&](index_t, index_t) { parallel_for(0, 2, 1, middle); };
       EXPECT_THROW(parallel_for(0, 2, watch(source).grain(1), outer), cancelled);
       job.expect_cut_short();
@@ -178,16 +182,20 @@ TEST(L9_stopping, nested_loops_inherit_the_stop) {
   });
 }
 
-TEST(L9_stopping, an_inner_loop_obeys_its_own_stop_and_the_outer_one) {
-  for_each_count([](int) {
-    const stop_source outer_source;
-    long_job job(outer_source);
-    const auto outer = [&](index_t, index_t) {
-      parallel_for(0, long_job::size, stopped_by({}), job);
-    };
-    EXPECT_THROW(parallel_for(0, 1, stopped_by(outer_source), outer), cancelled);
-    job.expect_cut_short();
+TEST(L9_stopping, a_poll_runs_while_its_caller_waits_in_an_inner_loop_with_the_token) {
+  if (!nested_loops_get_helpers()) GTEST_SKIP() << "this backend runs a nested loop alone";
+  latch both_in(2);
+  latch polled_while_waiting(3);
+  bool caller_is_done = false;
+  const options opts = options().threads(2).poll([&] {
+    if (caller_is_done) polled_while_waiting.arrive();
+    return false;
   });
+  const auto body = [&](index_t, index_t) {
+    both_in.arrive_and_wait();
+    get_thread_num() == 0 ? void(caller_is_done = true) : polled_while_waiting.wait();
+  };
+  parallel_invoke(opts, [&] { parallel_for(0, 2, opting_in(), body); });
 }
 
 TEST(L9_stopping, an_inner_stop_does_not_reach_the_outer_loop_or_later_ones) {
@@ -204,15 +212,6 @@ TEST(L9_stopping, an_inner_stop_does_not_reach_the_outer_loop_or_later_ones) {
   });
 }
 
-TEST(L9_stopping, tasks_do_not_inherit_the_stop) {
-  const stop_source source;
-  parallel_for(0, 1, stopped_by(source), [&](index_t, index_t) {
-    source.request_stop();
-    in_a_task([] { expect_loops_work(); });
-    while_task_threads_are_held([] { launch(expect_loops_work).get(); });
-  });
-}
-
 TEST(L9_stopping, poll_runs_only_on_the_caller) {
   for_each_count([](int count) {
     const int caller = this_thread();
@@ -225,7 +224,7 @@ TEST(L9_stopping, poll_runs_only_on_the_caller) {
     latch all_in(count);
     parallel_for(0, 4 * count, opts, [&](index_t, index_t) {
       all_in.arrive_and_wait();
-      parallel_for(0, 8, 1, [](index_t, index_t) { pause_us(100); });
+      parallel_for(0, 8, opting_in(), [](index_t, index_t) { pause_us(100); });
     });
     EXPECT_GT(polls, 0);
   });
@@ -257,7 +256,7 @@ TEST(L9_stopping, a_waiting_callers_poll_stops_a_loop_nested_on_a_helper) {
   latch both_in(2);
   const auto body = [&](index_t, index_t) {
     both_in.arrive_and_wait();
-    if (get_thread_num() != 0) parallel_for(0, long_job::size, 1, job);
+    if (get_thread_num() != 0) parallel_for(0, long_job::size, opting_in(), job);
   };
   EXPECT_THROW(parallel_for(0, 2, polling(source).grain(1).threads(2), body), cancelled);
   job.expect_cut_short();

@@ -245,23 +245,16 @@ void in_a_stopped_loop(action work) {
 }
 
 // Row: `task_group_context`, bound
-TEST(from_tbb, a_stop_makes_nested_loops_throw_so_a_destructor_needs_a_shield) {
-  struct cleans_up {
-    ~cleans_up() {
-      const scoped_no_stop shield;
-      run_an_empty_loop();
-    }
-  };
+TEST(from_tbb, a_nested_loop_stops_if_it_takes_the_token) {
   in_a_stopped_loop([] {
-    const cleans_up at_the_end;
-    EXPECT_THROW(run_an_empty_loop(), cancelled);
+    const options bound = options().stop(current_stop_token());
+    EXPECT_THROW(parallel_for(0, 1000, bound, chunk_log()), cancelled);
   });
 }
 
 // Row: `task_group_context`, isolated
-TEST(from_tbb, a_shielded_loop_finishes_inside_a_stopped_one) {
+TEST(from_tbb, any_other_loop_finishes_inside_a_stopped_one) {
   in_a_stopped_loop([] {
-    const scoped_no_stop shield;
     const chunk_log log;
     parallel_for(0, 1000, log);
     log.expect_cover(0, 1000);

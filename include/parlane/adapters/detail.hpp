@@ -7,8 +7,8 @@ namespace parlane {
 inline namespace v1 {
 namespace detail {
 
-/// A loop over `count` independent jobs that runs each exactly once, whatever stop is inherited and
-/// whatever fails around them. For callers in C. The jobs must not throw.
+/// A loop over `count` independent jobs that runs each exactly once, whatever fails around them.
+/// For callers in C. The jobs must not throw.
 PARLANE_API void run_every_job(int count, job_fn run, void* body) noexcept;
 
 /// Calls `run(body)` under one lock for the process, which a forked child finds free. Throws what

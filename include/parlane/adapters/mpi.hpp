@@ -40,7 +40,7 @@ inline range own_part(const team& ranks, const arguments& loop) noexcept {
 }
 
 template <class T, class Fold, class Combine>
-T reduce_across(const team& ranks, const arguments& loop, T& identity, Fold& fold,
+T reduce_across(call_site site, const team& ranks, const arguments& loop, T& identity, Fold& fold,
                 Combine& combine) {
   static_assert(is_sendable<T>,
                 "parlane: a result that crosses ranks must be trivially copyable; use a number, a "
@@ -48,8 +48,9 @@ T reduce_across(const team& ranks, const arguments& loop, T& identity, Fold& fol
   if constexpr (is_sendable<T> && check_reduction<T, Fold, Combine>()) {
     if (loop.begin < loop.end) {
       const split cuts(loop.begin, loop.end, loop.opts, ranks.size());
-      return spread_reduction<T, Fold, Combine>(ranks, cuts, {identity, fold, combine})
-          .run(loop.opts);
+      spread_reduction<T, Fold, Combine> whole(ranks, cuts, {identity, fold, combine});
+      if (std::optional<T> result = whole.run(loop.opts)) return std::move(*result);
+      report_stop(site);
     }
   }
   return std::move(identity);
@@ -83,10 +84,12 @@ void parallel_for(MPI_Comm comm, Begin begin, End end, const GrainOrOptions& how
   const detail::arguments loop =
       ranks.agree([&] { return detail::read_arguments(begin, end, how); });
   const range own = detail::own_part(ranks, loop);
-  ranks.settle(detail::attempt([&] {
-    detail::for_range_at(site, "mpi::parallel_for", own.begin, own.end, loop.opts.grain, &loop.opts,
-                         body);
-  }));
+  const detail::outcome ending = detail::attempt([&] {
+    const detail::recorded_call recorded(site, "mpi::parallel_for", detail::call_kind::loop,
+                                         own.begin, own.end, loop.opts.grain, &loop.opts);
+    return detail::for_range(own.begin, own.end, loop.opts.grain, &loop.opts, body);
+  });
+  if (!ranks.settle(ending)) detail::report_stop(site);
 }
 
 /// The same without a grain. Ranks are then cut at the leaves of a reduction without one.
@@ -113,7 +116,7 @@ template <class Begin, class End, class GrainOrOptions, class T, class Fold, cla
   // Its time includes the wait for the other ranks.
   const detail::recorded_call recorded(site, "mpi::parallel_reduce", detail::call_kind::unjudged, 0,
                                        0, loop.opts.grain, &loop.opts);
-  return detail::reduce_across(ranks, loop, identity, fold, combine);
+  return detail::reduce_across(site, ranks, loop, identity, fold, combine);
 }
 
 /// The same, with the largest power of two not above the square root of the length as the grain.

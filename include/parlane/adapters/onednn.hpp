@@ -10,7 +10,6 @@
 #include <parlane/adapters/detail.hpp>
 #include <parlane/options.hpp>
 #include <parlane/settings.hpp>
-#include <parlane/stop.hpp>
 #include <utility>
 
 #if DNNL_CPU_RUNTIME != DNNL_RUNTIME_THREADPOOL
@@ -40,11 +39,10 @@ class thread_pool final : public dnnl::threadpool_interop::threadpool_iface {
   /// loops and in tasks, so oneDNN cuts its work there as it does anywhere.
   [[nodiscard]] bool get_in_parallel() const override { return in_job(); }
 
-  /// Calls `job(i, count)` once for each i below `count`, whatever stop is inherited, on at most
+  /// Calls `job(i, count)` once for each i below `count`, on at most
   /// get_num_threads() threads and at most the count in force. The jobs must not wait for each
   /// other. When all have run, rethrows one of their exceptions, and throws no other.
   void parallel_for(int count, const std::function<void(int, int)>& job) override {
-    const scoped_no_stop shield;
     // oneDNN asks for a single job where the work inside it is what should be shared.
     if (count == 1) return job(0, 1);
 

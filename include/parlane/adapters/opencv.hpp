@@ -8,7 +8,6 @@
 #include <opencv2/core/parallel/parallel_backend.hpp>
 #include <parlane/parallel_for.hpp>
 #include <parlane/settings.hpp>
-#include <parlane/stop.hpp>
 #include <utility>
 
 namespace parlane {
@@ -19,7 +18,6 @@ namespace detail {
 class opencv_backend final : public cv::parallel::ParallelForAPI {
  public:
   void parallel_for(int stripes, FN_parallel_for_body_cb_t run, void* data) override {
-    const scoped_no_stop shield;
     const scoped_threads limit((std::min)(getNumThreads(), get_num_threads()));
     // A grain, because all of OpenCV's loops share this body, so its history says little of each.
     parlane::parallel_for(0, stripes, 1, [=](index_t begin, index_t end) {

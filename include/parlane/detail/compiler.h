@@ -81,16 +81,25 @@ namespace detail {
 #define PARLANE_DETAIL_FILE __builtin_FILE()
 #define PARLANE_DETAIL_LINE __builtin_LINE()
 
+#ifdef __cpp_exceptions
+#define PARLANE_DETAIL_HAS_EXCEPTIONS 1
+#else
+#define PARLANE_DETAIL_HAS_EXCEPTIONS 0
+#endif
+
 struct call_site {
   const char* file;
-  /// A whole word: padding would be read along with it, and stall the CPU.
-  std::intptr_t line;
+  std::int32_t line;
+  /// Whether the caller was compiled with exceptions. It travels with the call, because the linker
+  /// keeps one copy of a template for files of both kinds. As a bool it would leave padding, which
+  /// stalls the CPU when the struct is copied.
+  std::int32_t has_exceptions = 1;
 };
 
-/// As a default argument, it gives the place of the call.
-constexpr call_site here(const char* file = PARLANE_DETAIL_FILE,
-                         int line = PARLANE_DETAIL_LINE) noexcept {
-  return {file, line};
+/// As a default argument, it describes the place of the call.
+constexpr call_site here(const char* file = PARLANE_DETAIL_FILE, int line = PARLANE_DETAIL_LINE,
+                         int has_exceptions = PARLANE_DETAIL_HAS_EXCEPTIONS) noexcept {
+  return {file, line, has_exceptions};
 }
 
 /// std::addressof() without <memory>. All three compilers have the builtin.

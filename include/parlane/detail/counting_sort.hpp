@@ -20,6 +20,7 @@ class counting_sort {
       return false;
     }
     const tally all = table.count(range, items, loops);
+    if (loops.is_stopped()) return true;
     if (all.has_others) return false;
     loops.each_block_to_the_end(0, items, block, [&, range](index_t first, index_t last) {
       for (index_t id = 0, start = 0; start < last; start += all.counts[id++]) {
@@ -100,7 +101,8 @@ class counting_sort {
       return left;
     };
     tally none{};
-    return detail::reduce_range(0, items, larger(block, loops.grain), &loops.opts, none, fold, add);
+    return detail::reduce_range(inner_site, 0, items, larger(block, loops.grain), &loops.opts, none,
+                                fold, add);
   }
 
   /// In order.

@@ -31,7 +31,7 @@ void each_bucket(const phases& loops, const bucket_bounds& all, Step step) {
     for (int bucket = 0; bucket < all.count && all.starts[bucket] < first + end; ++bucket) {
       if (all.starts[bucket] < first + begin) continue;
       if (all.starts[bucket + 1] - all.starts[bucket] < 2) continue;
-      check_stop();
+      if (loops.is_stopped()) return;
       step(bucket);
     }
   };
@@ -55,9 +55,9 @@ class distribution {
         offsets_(blocks_ * (buckets + 1)) {}
 
   /// `label(begin, end, labels)` is to write the bucket of each item of a block, and not to throw.
-  /// If this throws, the order of the items has changed only within blocks.
+  /// If this throws, or returns false at a stop, the items have moved only within their blocks.
   template <class Label>
-  void run(bucket_bounds& found, Label label) const {
+  [[nodiscard]] bool run(bucket_bounds& found, Label label) const {
     for (index_t block = 0; block < blocks_; ++block) offsets_of(block)[buckets_] = 0;
     unless_dismissed bring_back([&] {
       for (index_t block = 0, at = begin_; block < blocks_; ++block, at += length_) {
@@ -69,6 +69,7 @@ class distribution {
       label(begin, end, labels);
       spread(offsets_of(block), begin, end - begin, labels);
     });
+    if (loops_.is_stopped()) return false;
     bring_back.dismiss();
 
     found.count = buckets_;
@@ -80,6 +81,7 @@ class distribution {
       }
     }
     blocks_ == 1 ? sides_.template move_all<false>(begin_, end_, begin_) : gather_all(found);
+    return true;
   }
 
  private:

@@ -7,13 +7,14 @@ namespace parlane {
 inline namespace v1 {
 namespace detail {
 
-/// Returns where the other items start. It tests each item once.
+/// Returns where the other items start, or at a stop some place in the range. It tests each item
+/// once.
 ///
 /// It notes the misplaced items of a batch at either end without a branch, and then swaps them in
 /// pairs. Items that are on the right side stay, and so does most of an order that was there.
 template <class Iterator, class Test>
-PARLANE_DETAIL_NOINLINE index_t partition_alone(indexed<Iterator> range, index_t begin, index_t end,
-                                                Test goes_first) {
+PARLANE_DETAIL_NOINLINE index_t partition_alone(const phases& loops, indexed<Iterator> range,
+                                                index_t begin, index_t end, Test goes_first) {
   constexpr index_t batch = 128;
   struct side {
     unsigned char offsets[batch];
@@ -25,7 +26,7 @@ PARLANE_DETAIL_NOINLINE index_t partition_alone(indexed<Iterator> range, index_t
   side right;
   // NOLINTNEXTLINE(bugprone-infinite-loop): std::exchange() moves the bounds.
   for (int rounds = 1; begin < end; ++rounds) {
-    if (rounds % 128 == 0) check_stop();
+    if (rounds % 128 == 0 && loops.is_stopped()) return begin;
     if (left.next == left.count) {
       const index_t size =
           lesser(batch, right.next == right.count ? (end - begin + 1) / 2 : end - begin);
@@ -76,13 +77,14 @@ template <class Iterator, class Test>
 PARLANE_DETAIL_NOINLINE index_t partition(const phases& loops, indexed<Iterator> range,
                                           index_t begin, index_t end, index_t parts,
                                           Test goes_first) {
-  if (parts <= 1) return detail::partition_alone(range, begin, end, goes_first);
+  if (parts <= 1) return detail::partition_alone(loops, range, begin, end, goes_first);
   const index_t length = (end - begin - 1) / parts + 1;
   parts = (end - begin - 1) / length + 1;
   const raw_array<index_t> middles(parts);
   loops.each_block(begin, end, length, [&](index_t part, index_t first, index_t last) {
-    middles[part] = detail::partition_alone(range, first, last, goes_first);
+    middles[part] = detail::partition_alone(loops, range, first, last, goes_first);
   });
+  if (loops.is_stopped()) return begin;
   index_t middle = begin;
   for (index_t part = 0; part < parts; ++part) middle += middles[part] - (begin + part * length);
 
@@ -118,35 +120,39 @@ PARLANE_DETAIL_NOINLINE index_t partition(const phases& loops, indexed<Iterator>
   return middle;
 }
 
-/// Swaps numbers into the buckets that `digit(item)` gives, on one lane.
+/// Swaps numbers into the buckets that `digit(item)` gives, on one lane. Returns false at a stop.
 template <class Iterator, class Digit>
-PARLANE_DETAIL_NOINLINE void partition_by_digit(indexed<Iterator> range, index_t begin, index_t end,
-                                                Digit digit, bucket_bounds& all) {
-  const auto in_pieces = [](index_t first, index_t last, auto step) {
+PARLANE_DETAIL_NOINLINE bool partition_by_digit(const phases& loops, indexed<Iterator> range,
+                                                index_t begin, index_t end, Digit digit,
+                                                bucket_bounds& all) {
+  const auto in_pieces = [&loops](index_t first, index_t last, auto step) {
     while (first < last) {
-      check_stop();
+      if (loops.is_stopped()) return false;
       for (const index_t pause = lesser(first + longest_sort_block, last); first < pause; ++first) {
         step(first);
       }
     }
+    return true;
   };
   index_t next[most_buckets] = {};
-  in_pieces(begin, end, [&](index_t i) { ++next[digit(range[i])]; });
+  if (!in_pieces(begin, end, [&](index_t i) { ++next[digit(range[i])]; })) return false;
   all.starts[0] = begin;
   for (int bucket = 0; bucket < all.count; ++bucket) {
     all.starts[bucket + 1] = all.starts[bucket] + std::exchange(next[bucket], all.starts[bucket]);
   }
+  const auto settle = [&](index_t i) {
+    const item_of<Iterator> item = range[i];
+    range[i] = std::exchange(range[next[digit(item)]++], item);
+  };
   // Each swap settles one item. The one that comes back waits for the next sweep, so no swap
   // depends on the one before.
   for (index_t unsettled = end - begin; unsettled != 0;) {
     for (int bucket = 0; bucket < all.count; ++bucket) {
       unsettled -= all.starts[bucket + 1] - next[bucket];
-      in_pieces(next[bucket], all.starts[bucket + 1], [&](index_t i) {
-        const item_of<Iterator> item = range[i];
-        range[i] = std::exchange(range[next[digit(item)]++], item);
-      });
+      if (!in_pieces(next[bucket], all.starts[bucket + 1], settle)) return false;
     }
   }
+  return true;
 }
 
 }  // namespace detail

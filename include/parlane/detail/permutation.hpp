@@ -39,11 +39,11 @@ struct permutation {
       if (is_done[slot] || !leads_cycle(slot)) return;
       static_cast<void>(rotate(slot, spare, [&](index_t at) { return source[at] == slot; }));
     });
-    if (markers > 1)
+    if (markers > 1 && !loops.is_stopped())
       permutation{range, loops, markers, next_sources.get(), next_places.get()}.run();
   }
 
-  /// `step` gets room for one item.
+  /// `step` gets room for one item. It is not called once an earlier pass has met a stop.
   template <class Step>
   void each_slot(Step step) const {
     loops.each_block(0, size, spacing, [&](index_t, index_t first, index_t last) {

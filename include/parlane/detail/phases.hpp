@@ -11,20 +11,28 @@ namespace parlane {
 inline namespace v1 {
 namespace detail {
 
-/// Calls `work` on the caller with the count and stop of `opts` in force. Its loops inherit both,
-/// so a poll that answers once stops all that follow.
+/// Calls `work` on the caller with the count and stop of `opts` in force, and returns false if it
+/// has skipped anything. Its steps do not throw at a stop, since the user may have no exceptions.
+/// They return early, and a later step that needs their results must ask is_stopped() first.
 template <class Work>
-void as_one_loop(const loop_options& opts, Work work) {
+[[nodiscard]] bool as_one_loop(const loop_options& opts, Work work) {
   const auto whole = [&](index_t, index_t) { work(); };
-  detail::for_range(0, 1, 1, &opts, whole);
+  return detail::for_range(0, 1, 1, &opts, whole);
 }
 
 /// The options of one loop inside as_one_loop().
 inline loop_options phase_of(const loop_options& whole) noexcept {
   loop_options phase;
   phase.name = whole.name;
+  phase.shares_stop = whole.can_stop();
   return phase;
 }
+
+/// Whether the algorithm that has these options is to give up. Once that is so, it stays so.
+inline bool is_stopped(const loop_options& opts) noexcept { return opts.can_stop() && must_stop(); }
+
+/// The site of a call that an algorithm makes, which never throws at a stop.
+inline constexpr call_site inner_site{nullptr, 0, 0};
 
 /// The same for the loop over the user's items, which is cut as the user asked.
 inline loop_options main_phase_of(const loop_options& whole) noexcept {
@@ -87,7 +95,7 @@ struct phases {
   void each_block(index_t first, index_t last, index_t length, Step step) const {
     const auto body = [&](index_t begin, index_t end) {
       for (index_t number = (begin + length - 1) / length; number * length < end; ++number) {
-        check_stop();
+        if (is_stopped()) return;
         step(number, first + number * length, lesser(first + (number + 1) * length, last));
       }
     };
@@ -97,8 +105,11 @@ struct phases {
   /// A loop over `items`. One that is not worth sharing is a plain call, in the lane that it is in.
   template <class Body>
   void run(index_t items, index_t step, Body& body) const {
-    items <= grain ? body(0, items) : detail::for_range(0, items, step, &opts, body);
+    if (items <= grain) return body(0, items);
+    detail::for_range(0, items, step, &opts, body);
   }
+
+  [[nodiscard]] bool is_stopped() const noexcept { return detail::is_stopped(opts); }
 
   /// For a part of the work that one lane is to do alone.
   [[nodiscard]] phases alone() const noexcept { return {phase_of(opts), INT64_MAX}; }

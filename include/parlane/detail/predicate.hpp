@@ -36,6 +36,10 @@ class predicate {
     }
   }
 
+  void reset() noexcept {
+    if (ops_ != nullptr) std::exchange(ops_, nullptr)->destroy(storage_);
+  }
+
   explicit operator bool() const noexcept { return ops_ != nullptr; }
   bool operator()() const { return ops_->call(storage_); }
 
@@ -70,10 +74,6 @@ class predicate {
   void copy(const predicate& other) {
     if (other.ops_ != nullptr) other.ops_->copy(storage_, other.storage_);
     ops_ = other.ops_;
-  }
-
-  void reset() noexcept {
-    if (ops_ != nullptr) std::exchange(ops_, nullptr)->destroy(storage_);
   }
 
   const ops* ops_ = nullptr;

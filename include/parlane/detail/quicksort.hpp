@@ -30,8 +30,7 @@ class quicksort {
 
   void sort(index_t begin, index_t end, int bad_cuts_left) const {
     const index_t items = end - begin;
-    if (items < 2) return;
-    check_stop();
+    if (items < 2 || loops_.is_stopped()) return;
     if (items <= longest_piece) {
       // While there are pieces for all lanes, sharing each would only cost time.
       const phases own = items <= share_ / 2 ? loops_.alone() : loops_;
@@ -56,8 +55,8 @@ class quicksort {
     if (larger(low_end - begin, end - high) > items - items / 8) --bad_cuts_left;
     const auto low_side = [&] { sort(begin, low_end, bad_cuts_left); };
     const auto high_side = [&] { sort(high, end, bad_cuts_left); };
-    items <= loops_.grain ? (low_side(), high_side())
-                          : detail::invoke_all(&loops_.opts, low_side, high_side);
+    if (items <= loops_.grain) return low_side(), high_side();
+    detail::invoke_all(&loops_.opts, low_side, high_side);
   }
 
   /// Whether an item is below the pivot or, unless `Strict`, not above it.
@@ -91,11 +90,11 @@ class quicksort {
 
   void sort_by_digit(index_t begin, index_t end) const {
     const auto keys = key_span<Compare>::of(loops_, range_, begin, end);
-    if (keys.bits() == 0) return;
+    if (loops_.is_stopped() || keys.bits() == 0) return;
     const int shift = keys.bits() - digit_bits(end - begin, keys.bits());
     bucket_bounds all;
     all.count = static_cast<int>((keys.most - keys.least) >> shift) + 1;
-    detail::partition_by_digit(range_, begin, end, keys.above(shift), all);
+    if (!detail::partition_by_digit(loops_, range_, begin, end, keys.above(shift), all)) return;
     if (shift == 0) return;
     detail::each_bucket(loops_, all, [&](int at) { sort(all.starts[at], all.starts[at + 1], 0); });
   }
@@ -106,15 +105,15 @@ class quicksort {
       return static_cast<bool>(compare_(range_[begin + a], range_[begin + b]));
     };
     const auto sink = [&](index_t node, index_t size) {
-      check_stop();
       for (index_t child = 2 * node + 1; child < size; node = child, child = 2 * node + 1) {
         if (child + 1 < size && is_below(child, child + 1)) ++child;
         if (!is_below(node, child)) return;
         exchange(begin + node, begin + child);
       }
     };
-    for (index_t node = (end - begin) / 2; node-- > 0;) sink(node, end - begin);
-    for (index_t size = end - begin - 1; size > 0; --size) {
+    for (index_t node = (end - begin) / 2; node-- > 0 && !loops_.is_stopped();)
+      sink(node, end - begin);
+    for (index_t size = end - begin - 1; size > 0 && !loops_.is_stopped(); --size) {
       exchange(begin, begin + size);
       sink(0, size);
     }

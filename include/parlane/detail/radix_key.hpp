@@ -76,7 +76,7 @@ struct key_span {
     return found;
   }
 
-  /// The same on all lanes.
+  /// The same on all lanes. After a stop the result means nothing.
   template <class Iterator>
   static key_span of(const phases& loops, indexed<Iterator> range, index_t begin, index_t end) {
     key_span none;
@@ -84,8 +84,8 @@ struct key_span {
     auto combine = [](key_span a, key_span b) {
       return key_span{a.least < b.least ? a.least : b.least, a.most > b.most ? a.most : b.most};
     };
-    return detail::reduce_range(begin, end, larger(4096, loops.grain), &loops.opts, none, fold,
-                                combine);
+    return detail::reduce_range(inner_site, begin, end, larger(4096, loops.grain), &loops.opts,
+                                none, fold, combine);
   }
 
   /// The bits in which the keys differ, once the least has been taken off.

@@ -35,8 +35,8 @@ struct radix_sort {
     if (samples_left > 0 && is_skewed(serial.range, begin, end)) {
       --samples_left;
       const int bits = digit_bits(end - begin, 64);
-      sample_sort<Iterator, Order>{serial, loops, block_length, longest_alone}.cut(begin, end, bits,
-                                                                                   all, is_settled);
+      const sample_sort<Iterator, Order> by_sample{serial, loops, block_length, longest_alone};
+      if (!by_sample.cut(begin, end, bits, all, is_settled)) return;
     } else if (!cut_by_digit(begin, end, all)) {
       return;
     } else {
@@ -61,10 +61,10 @@ struct radix_sort {
     return false;
   }
 
-  /// Returns false if that has sorted them.
+  /// Returns false if that has sorted them, and at a stop.
   bool cut_by_digit(index_t begin, index_t end, bucket_bounds& all) const {
     const span keys = span::of(loops, serial.range, begin, end);
-    if (keys.bits() == 0) return false;
+    if (loops.is_stopped() || keys.bits() == 0) return false;
     const int shift = keys.bits() - digit_bits(end - begin, keys.bits());
     const int buckets = static_cast<int>((keys.most - keys.least) >> shift) + 1;
     const auto label = [&](index_t first, index_t last, unsigned char* labels) {
@@ -73,8 +73,8 @@ struct radix_sort {
       for (index_t i = 0; i < last - first; ++i)
         labels[i] = static_cast<unsigned char>(digit(items[i]));
     };
-    distribution(serial, loops, begin, end, block_length, buckets).run(all, label);
-    return shift != 0;
+    return distribution(serial, loops, begin, end, block_length, buckets).run(all, label) &&
+           shift != 0;
   }
 
   /// Two passes order the items by a few more bits than it takes to number them. That leaves few

@@ -18,16 +18,17 @@ namespace detail {
 struct reduce_ops {
   std::size_t size;
   std::size_t align;
-  /// Constructs at `out` the value of the subtree over [begin, end).
-  void (*subtree)(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
+  /// Constructs at `out` the value of the subtree over [begin, end), or returns false at a stop.
+  bool (*subtree)(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
                   void* out);
   /// Replaces `left` by its combination with `right`. Both stay constructed.
   void (*merge)(void* self, void* left, void* right);
   void (*destroy)(void* partial) noexcept;
 };
 
-/// Reduces a non-empty range, and constructs the value at `result` unless it throws.
-PARLANE_API void run_reduce(index_t begin, index_t end, index_t grain, const reduce_ops& ops,
+/// Reduces a non-empty range, and constructs the value at `result` unless it throws. Returns false,
+/// with nothing there, if its stop made it skip work.
+PARLANE_API bool run_reduce(index_t begin, index_t end, index_t grain, const reduce_ops& ops,
                             void* self, void* result, const loop_options* opts);
 
 /// The leaf without a grain, for at least one item: the largest power of two not above sqrt(n).
@@ -76,25 +77,27 @@ struct reduction {
   static constexpr std::uint64_t longest_row =
       std::is_trivially_destructible_v<T> && sizeof(T) <= 64 ? 32 : 1;
 
-  /// Constructs the value of a subtree at `out`, unless it throws.
-  void tree(index_t begin, index_t end, std::uint64_t leaf, std::uint64_t leaves, bool stoppable,
+  /// Constructs the value of a subtree at `out`, unless it throws or returns false at a stop.
+  bool tree(index_t begin, index_t end, std::uint64_t leaf, std::uint64_t leaves, bool stoppable,
             T* out) const {
     if (leaves == 1) {
-      if (stoppable) check_stop();
-      return detail::fold_leaves<T>(fold, begin, end, leaf, identity, out);
+      if (stoppable && must_stop()) return false;
+      detail::fold_leaves<T>(fold, begin, end, leaf, identity, out);
+      return true;
     }
     if constexpr (longest_row > 1) {
-      if (leaves <= longest_row && !stoppable) return row(begin, end, leaf, leaves, out);
+      if (leaves <= longest_row && !stoppable) return row(begin, end, leaf, leaves, out), true;
     }
     const std::uint64_t split = left_leaves(leaves);
     const index_t middle = detail::advance(begin, split * leaf);
     room_for<T> room;
-    tree(begin, middle, leaf, split, stoppable, out);
+    if (!tree(begin, middle, leaf, split, stoppable, out)) return false;
     unless_dismissed failed([out] { destroy(out); });
-    tree(middle, end, leaf, leaves - split, stoppable, room.get());
+    if (!tree(middle, end, leaf, leaves - split, stoppable, room.get())) return false;
     const destroyer<T> right{at(room.get())};
     join(at(out), right.value);
     failed.dismiss();
+    return true;
   }
 
   /// Joining neighbours level by level builds the same tree.
@@ -118,10 +121,11 @@ struct reduction {
     left = std::move(both.value);
   }
 
-  static void subtree(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
+  static bool subtree(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
                       void* out) {
     const std::uint64_t leaves = (length(begin, end) - 1) / leaf + 1;
-    static_cast<reduction*>(self)->tree(begin, end, leaf, leaves, stoppable, static_cast<T*>(out));
+    return static_cast<reduction*>(self)->tree(begin, end, leaf, leaves, stoppable,
+                                               static_cast<T*>(out));
   }
 
   static T& at(void* partial) noexcept { return *std::launder(static_cast<T*>(partial)); }
@@ -134,17 +138,14 @@ struct reduction {
 
   static constexpr reduce_ops ops{sizeof(T), alignof(T), &subtree, &merge, &destroy};
 
-  T run(index_t begin, index_t end, index_t grain, const loop_options* opts) {
+  /// Without exceptions, a reduction that is stopped gives `if_stopped`.
+  T run(call_site site, index_t begin, index_t end, index_t grain, const loop_options* opts,
+        T& if_stopped) {
     room_for<T> room;
-    run_reduce(begin, end, grain, ops, this, room.get(), opts);
-    const destroyer<T> result{at(room.get())};
-    return std::move(result.value);
-  }
-
-  /// The value of a subtree.
-  [[nodiscard]] T value_of(index_t begin, index_t end, std::uint64_t leaf, bool stoppable) const {
-    room_for<T> room;
-    tree(begin, end, leaf, (length(begin, end) - 1) / leaf + 1, stoppable, room.get());
+    if (!run_reduce(begin, end, grain, ops, this, room.get(), opts)) {
+      report_stop(site);
+      return std::move(if_stopped);
+    }
     const destroyer<T> result{at(room.get())};
     return std::move(result.value);
   }
@@ -196,13 +197,14 @@ constexpr bool check_reduction() noexcept {
 }
 
 template <class T, class Fold, class Combine>
-T reduce_range(index_t begin, index_t end, index_t grain, const loop_options* opts, T& identity,
-               Fold& fold, Combine& combine) {
+T reduce_range(call_site site, index_t begin, index_t end, index_t grain, const loop_options* opts,
+               T& identity, Fold& fold, Combine& combine) {
   if constexpr (check_reduction<T, Fold, Combine>()) {
     if (begin < end) {
       reduction<T, Fold, Combine> whole{identity, fold, combine};
-      return runs_inline(begin, end, grain, opts) ? whole.run_inline(begin, end)
-                                                  : whole.run(begin, end, grain, opts);
+      return runs_inline(begin, end, grain, opts)
+                 ? whole.run_inline(begin, end)
+                 : whole.run(site, begin, end, grain, opts, identity);
     }
   }
   return std::move(identity);
@@ -214,7 +216,7 @@ PARLANE_DETAIL_INLINE T reduce_range_at(call_site site, index_t begin, index_t e
                                         const loop_options* opts, T& identity, Fold& fold,
                                         Combine& combine) {
   const recorded_call recorded(site, "parallel_reduce", call_kind::loop, begin, end, grain, opts);
-  return detail::reduce_range(begin, end, grain, opts, identity, fold, combine);
+  return detail::reduce_range(site, begin, end, grain, opts, identity, fold, combine);
 }
 
 }  // namespace detail

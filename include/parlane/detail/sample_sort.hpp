@@ -19,7 +19,7 @@ struct sample_sort {
     }
     bucket_bounds all;
     bool is_settled[most_buckets];
-    cut(begin, end, bits_for(items), all, is_settled);
+    if (!cut(begin, end, bits_for(items), all, is_settled)) return;
     const auto sort_bucket = [&](const sample_sort& by, int bucket, bool is_large) {
       const index_t size = all.starts[bucket + 1] - all.starts[bucket];
       if (is_settled[bucket] || (size > longest_alone) != is_large) return;
@@ -30,6 +30,7 @@ struct sample_sort {
     const sample_sort by_one_lane{serial, alone, block_length, INT64_MAX};
     detail::each_bucket(loops, all, [&](int bucket) { sort_bucket(by_one_lane, bucket, false); });
     for (int bucket = 0; items > longest_alone && bucket < all.count; ++bucket) {
+      if (loops.is_stopped()) return;
       sort_bucket(*this, bucket, true);
     }
   }
@@ -44,8 +45,8 @@ struct sample_sort {
     return static_cast<int>(lesser((bits + steps - 1) / steps, most_bucket_bits));
   }
 
-  /// Not inlined, so that its arrays are off the stack during the recursion.
-  PARLANE_DETAIL_NOINLINE void cut(index_t begin, index_t end, int bits, bucket_bounds& all,
+  /// Returns false at a stop. Not inlined, so that its arrays are off the stack in the recursion.
+  PARLANE_DETAIL_NOINLINE bool cut(index_t begin, index_t end, int bits, bucket_bounds& all,
                                    bool* is_settled) const {
     splitters<Iterator, Compare> tree(serial.range, serial.compare, begin, end, bits);
     for (int i = 0; i < tree.buckets(); ++i) is_settled[i] = tree.holds_equals(i);
@@ -56,8 +57,9 @@ struct sample_sort {
     loops.each_block(begin, end, block_length, [&](index_t, index_t first, index_t last) {
       tree.label(first, last, labels_at(first));
     });
+    if (loops.is_stopped()) return false;
     const distribution moves(serial, loops, begin, end, block_length, tree.buckets());
-    moves.run(all, [&](index_t first, index_t last, unsigned char* labels) {
+    return moves.run(all, [&](index_t first, index_t last, unsigned char* labels) {
       std::memcpy(labels, labels_at(first), static_cast<std::size_t>(last - first));
     });
   }

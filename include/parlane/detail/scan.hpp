@@ -31,8 +31,8 @@ enum leaf_rule : index_t {
 };
 
 /// Scans `items > 0` items. `leaf` holds a leaf_rule, and is set to the length of a leaf before the
-/// first step.
-PARLANE_API void run_scan(index_t items, const scan_steps& steps, void* self, index_t& leaf,
+/// first step. Returns as run_for() does.
+PARLANE_API bool run_scan(index_t items, const scan_steps& steps, void* self, index_t& leaf,
                           const loop_options& opts);
 
 struct add {
@@ -108,11 +108,11 @@ struct scanner {
     }
   }
 
-  void run(const loop_options& opts) {
+  bool run(const loop_options& opts) {
     static constexpr scan_steps steps{sizeof(T), &each_leaf<&scanner::scan_leaf>,
                                       &each_leaf<&scanner::chain_leaf>,
                                       &each_leaf<&scanner::offset_leaf>};
-    run_scan(items, steps, this, leaf, opts);
+    return run_scan(items, steps, this, leaf, opts);
   }
 
   indexed<In> in;
@@ -147,7 +147,8 @@ Out scan_range(call_site site, In first, In last, Out out, const options& opts,
     const recorded_call recorded(site,
                                  Exclusive ? "parallel_exclusive_scan" : "parallel_inclusive_scan",
                                  call_kind::algorithm, 0, items, values.grain, &values);
-    scanner<Exclusive, In, Out, Op>{{first}, {out}, op, initial, items, rule}.run(values);
+    scanner<Exclusive, In, Out, Op> scan{{first}, {out}, op, initial, items, rule};
+    if (!scan.run(values)) report_stop(site);
     return out + static_cast<typename indexed<Out>::offset>(items);
   }
 }

@@ -13,7 +13,8 @@ namespace detail {
 
 inline constexpr index_t default_sort_grain = 256;
 
-/// Whether `is_wrong(i)` is false for all of [begin, end). It looks at a few before it shares them.
+/// Whether `is_wrong(i)` is false for all of [begin, end), or for those that it saw before a stop.
+/// It looks at a few before it shares them.
 template <class Wrong>
 bool none_is(const phases& loops, index_t begin, index_t end, Wrong is_wrong) {
   const auto search = [&](index_t first, index_t last) {
@@ -81,6 +82,7 @@ void sort_by_position(indexed<Iterator> range, index_t items, Compare& compare,
   const auto by_item = [range, &compare](index_t a, index_t b) {
     return static_cast<bool>(compare(range[a], range[b]));
   };
+  if (loops.is_stopped()) return;
   detail::sort_stably(indexed<index_t*>{order.get()}, items, by_item, loops);
   permutation<Iterator>{range, loops, items, order.get(), nullptr}.run();
 }
@@ -126,7 +128,7 @@ void sort_range(call_site site, Iterator first, Iterator last, const loop_option
   } else if (const auto items = static_cast<index_t>(last - first); items > 1) {
     const recorded_call recorded(site, Stable ? "parallel_sort" : "parallel_unstable_sort",
                                  call_kind::algorithm, 0, items, opts.grain, &opts);
-    detail::as_one_loop(opts, [&] {
+    const bool is_complete = detail::as_one_loop(opts, [&] {
       const phases loops{phase_of(opts), opts.grain == no_grain ? default_sort_grain : opts.grain};
       const indexed<Iterator> range{first};
       if (detail::settle_if_monotonic<Stable>(range, items, compare, loops)) return;
@@ -135,6 +137,7 @@ void sort_range(call_site site, Iterator first, Iterator last, const loop_option
       }
       sort(range, items, compare, loops);
     });
+    if (!is_complete) report_stop(site);
   }
 }
 

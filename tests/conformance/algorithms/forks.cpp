@@ -98,7 +98,8 @@ TEST(invoke, a_stop_skips_the_later_functions_at_any_depth) {
     const auto stop = [&] { source.request_stop(); };
     const auto late = [] { ADD_FAILURE(); };
     const auto inner = [&] {
-      own_token ? parallel_invoke(opts, stop, late) : parallel_invoke(stop, late);
+      own_token ? parallel_invoke(opts, stop, late)
+                : parallel_invoke(options().stop(current_stop_token()), stop, late);
     };
     const scoped_executor no_helpers(executor(1, [](work_item) { return false; }));
     const scoped_threads two(2);

@@ -204,18 +204,28 @@ TEST(algorithm_rules, an_earlier_stop_cancels_without_a_call) {
   });
 }
 
-TEST(algorithm_rules, a_stop_on_the_way_cancels_also_from_an_enclosing_loop) {
+TEST(algorithm_rules, a_stop_on_the_way_cancels_also_through_the_token_of_an_enclosing_loop) {
   for_each_algorithm(
       [](algorithm run, int) {
-        for (const bool inherited : {false, true}) {
+        for (const bool is_nested : {false, true}) {
           const stop_source source;
           const options opts = options().stop(source.get_token()).threads(2);
           const auto hook = [&] { source.request_stop(); };
-          const auto outer = [&](index_t, index_t) { run(options(), hook); };
-          EXPECT_THROW(inherited ? parallel_for(0, 1, opts, outer) : run(opts, hook), cancelled);
+          const auto outer = [&](index_t, index_t) {
+            run(options().stop(current_stop_token()), hook);
+          };
+          EXPECT_THROW(is_nested ? parallel_for(0, 1, opts, outer) : run(opts, hook), cancelled);
         }
       },
       8);
+}
+
+TEST(algorithm_rules, the_stop_of_an_enclosing_loop_skips_nothing_by_itself) {
+  for_each_algorithm([](algorithm run, int) {
+    const stop_source source;
+    parallel_invoke(options().stop(source.get_token()),
+                    [&] { run(options(), [&] { source.request_stop(); }); });
+  });
 }
 
 TEST(algorithm_rules, a_poll_is_asked_between_phases) {

@@ -315,43 +315,31 @@ TEST(S4_cancelling, skips_tasks_until_the_wait_ends) {
   });
 }
 
-void in_scopes(int depth, action innermost) {
-  if (depth == 0) return innermost();
-  task_scope scope;
-  scope.run([&] { in_scopes(depth - 1, innermost); });
-  EXPECT_FALSE(scope.wait());
-}
-
-TEST(S4_cancelling, stops_the_loops_and_scopes_inside_a_task) {
+TEST(S4_cancelling, stops_only_the_calls_that_take_its_token) {
   for_each_count([](int) {
-    for (const int depth : {0, 1, 30}) {
-      task_scope scope;
-      const auto loop = [&] {
-        parallel_for(0, index_t{1} << 60, 1, [&](index_t, index_t) { scope.cancel(); });
-        ADD_FAILURE();
-      };
-      scope.run([&] { in_scopes(depth, loop); });
-      EXPECT_FALSE(scope.wait());
-    }
     task_scope scope;
     scope.run([&] {
       const auto inner = std::make_unique<task_scope>();
       scope.cancel();
-      EXPECT_TRUE(inner->is_cancelled());
-      inner->run([] { ADD_FAILURE(); });
+      EXPECT_FALSE(inner->is_cancelled());
+      inner->run(&expect_loops_work);
+      EXPECT_TRUE(inner->wait());
+      parallel_for(0, index_t{1} << 60, options().stop(current_stop_token()), chunk_log());
+      ADD_FAILURE();
     });
     EXPECT_FALSE(scope.wait());
   });
 }
 
-TEST(S4_cancelling, an_exception_stops_a_siblings_loop_and_is_rethrown) {
+TEST(S4_cancelling, an_exception_stops_the_token_and_is_rethrown) {
   const scoped_threads two(2);
   task_scope scope;
   const stop_token token = scope.get_token();
   latch both(2);
   scope.run([&] {
     both.arrive_and_wait();
-    parallel_for(0, index_t{1} << 60, 1, [](index_t, index_t) { pause_us(100); });
+    const options opts = options().stop(current_stop_token());
+    parallel_for(0, index_t{1} << 60, opts, [](index_t, index_t) { pause_us(100); });
   });
   scope.run([&] {
     both.arrive_and_wait();
@@ -362,24 +350,11 @@ TEST(S4_cancelling, an_exception_stops_a_siblings_loop_and_is_rethrown) {
   EXPECT_TRUE(scope.wait());
 }
 
-TEST(S4_cancelling, counts_the_tasks_of_a_scope_that_has_outlived_its_task) {
-  const scoped_threads one(1);
-  std::unique_ptr<task_scope> inner;
-  task_scope scope;
-  scope.run([&] {
-    inner = std::make_unique<task_scope>();
-    inner->run([] { ADD_FAILURE(); });
-    scope.cancel();
-  });
-  EXPECT_FALSE(scope.wait());
-  EXPECT_FALSE(inner->wait());
-}
-
-TEST(S4_cancelling, does_not_stop_a_loop_in_the_destructor_of_a_task) {
+TEST(S4_cancelling, hides_its_token_from_the_destructor_of_a_task) {
   bool was_destroyed = false;
   task_scope scope;
   scope.cancel();
-  const auto clean_up = [](bool* flag) { expect_loops_work(), *flag = true; };
+  const auto clean_up = [](bool* flag) { *flag = !current_stop_token().stop_requested(); };
   scope.run([held = std::shared_ptr<bool>(&was_destroyed, clean_up)] {});
   EXPECT_FALSE(scope.wait());
   EXPECT_TRUE(was_destroyed);
@@ -396,35 +371,6 @@ TEST(S4_cancelling, an_inner_scope_leaves_the_outer_one_alone) {
       EXPECT_FALSE(inner.wait());
     });
     EXPECT_TRUE(scope.wait());
-  });
-}
-
-TEST(S4_cancelling, a_loop_whose_stop_cost_a_scope_its_tasks_throws) {
-  for_each_count([](int) {
-    const auto with_stop = [](function_ref<void(const options&, action)> call) {
-      const stop_source source;
-      const auto body = [&] {
-        source.request_stop();
-        task_scope scope;
-        scope.run([] { ADD_FAILURE(); });
-      };
-      EXPECT_THROW(call(options().grain(1).stop(source.get_token()), body), cancelled);
-    };
-    with_stop([](const options& opts, action body) { parallel_invoke(opts, body); });
-    with_stop([](const options& opts, action body) {
-      const scoped_threads one(1);
-      parallel_invoke(
-          opts, [] {}, body);
-    });
-    with_stop([](const options& opts, action body) {
-      parallel_for(0, 2, opts.threads(1), [&](index_t, index_t e) { e == 2 ? body() : void(); });
-    });
-    with_stop([](const options& opts, action body) {
-      const auto fold = [&](index_t, index_t, const std::string&) {
-        return body(), std::string(100, 'x');
-      };
-      static_cast<void>(parallel_reduce(0, 1, opts, std::string(), fold, print_pair));
-    });
   });
 }
 

@@ -376,7 +376,13 @@ TEST(c_loops, an_error_is_not_hidden_by_the_stop_that_it_raised) {
       static_cast<steps*>(same)->stop_raised.wait();
       return 0;
     };
-    const int status = parlane_parallel_for(0, 5000, 1, item, context);
+    stop_token token = current_stop_token();
+    parlane_options nested = PARLANE_OPTIONS_INIT;
+    nested.stop = [](void* outer) {
+      return static_cast<stop_token*>(outer)->stop_requested() ? 1 : 0;
+    };
+    nested.stop_context = &token;
+    const int status = parlane_parallel_for_with(0, 5000, &nested, item, context);
     EXPECT_EQ(status, PARLANE_CANCELLED);
     all.nested_ended.arrive();
     return status;

@@ -90,17 +90,38 @@ TEST(c_teams, null_is_refused) {
   }
 }
 
-TEST(c_shield, keeps_a_stop_out_until_it_ends) {
-  const stop_source source;
-  parallel_for(0, 1, options().stop(source.get_token()), [&](index_t, index_t) {
-    source.request_stop();
-    chunk_log log;
+/// The status of a loop that takes the token of the call around it.
+int loop_with_token(chunk_log& log) {
+  parlane_stop_token* token = nullptr;
+  EXPECT_EQ(parlane_current_stop_token(&token), PARLANE_OK);
+  parlane_options opts = PARLANE_OPTIONS_INIT;
+  opts.stop = &parlane_stop_requested;
+  opts.stop_context = token;
+  const int status = parlane_parallel_for_with(0, 99, &opts, &record, &log);
+  EXPECT_EQ(parlane_stop_requested(token), status == PARLANE_CANCELLED ? 1 : 0);
+  parlane_release_stop_token(token);
+  return status;
+}
+
+TEST(c_stop_tokens, a_stop_reaches_only_the_loops_that_take_the_token) {
+  EXPECT_EQ(parlane_current_stop_token(nullptr), PARLANE_INVALID_ARGUMENT);
+  int is_stopped = 0;
+  parlane_options opts = PARLANE_OPTIONS_INIT;
+  opts.stop = [](void* flag) { return *static_cast<int*>(flag); };
+  opts.stop_context = &is_stopped;
+  const auto body = [](void* flag, int64_t, int64_t) {
+    *static_cast<int*>(flag) = 1;
+    chunk_log plain;
+    EXPECT_EQ(parlane_parallel_for(0, 99, 1, &record, &plain), PARLANE_OK);
+    plain.expect_cover(0, 99);
+    chunk_log shielded;
     parlane_no_stop* shield = parlane_begin_no_stop();
-    EXPECT_EQ(parlane_parallel_for(0, 99, 1, &record, &log), PARLANE_OK);
+    EXPECT_EQ(loop_with_token(shielded), PARLANE_OK);
     parlane_end_no_stop(shield);
-    EXPECT_EQ(parlane_parallel_for(0, 99, 1, &record, &log), PARLANE_CANCELLED);
-    log.expect_cover(0, 99);
-  });
+    shielded.expect_cover(0, 99);
+    return loop_with_token(plain);
+  };
+  EXPECT_EQ(parlane_parallel_for_with(0, 1, &opts, body, &is_stopped), PARLANE_CANCELLED);
 }
 
 TEST(c_settings, the_ceiling_and_placement_are_those_of_the_process) {

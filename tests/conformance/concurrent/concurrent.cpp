@@ -79,14 +79,6 @@ TEST(run_concurrent, float_flags_reach_the_caller) {
   }
 }
 
-TEST(run_concurrent, an_inherited_stop_skips_nothing) {
-  stop_source source;
-  parallel_for(0, 1, options().stop(source.get_token()), [&](index_t, index_t) {
-    source.request_stop();
-    EXPECT_NO_THROW(together(5, [](int) { expect_loops_work(); }));
-  });
-}
-
 TEST(run_concurrent, an_exception_is_rethrown_after_all_calls) {
   for (int thrower = 0; thrower < 6; ++thrower) {
     std::atomic<int> ended{0};

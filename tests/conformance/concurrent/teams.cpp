@@ -341,7 +341,7 @@ TEST(M3_failure, a_context_that_cannot_be_installed_prevents_all_calls) {
   EXPECT_TRUE(eventually([&] { return failure_from([&] { run_team(alone); }) == 7; }));
 }
 
-TEST(M3_failure, a_stop_reaches_its_loops_and_ends_it) {
+TEST(M3_failure, a_stop_reaches_its_shared_loops_and_ends_it) {
   for_each_count([](int) {
     const stop_source source;
     const options opts = options().stop(source.get_token());

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
 #include <parlane/adapters/detail/mpi_team.hpp>
 #include <parlane/detail/reduction.hpp>
 #include <vector>
@@ -45,20 +46,23 @@ class spread_reduction {
   spread_reduction(const team& ranks, const split& cuts, reduction<T, Fold, Combine> tree) noexcept
       : ranks_(ranks), cuts_(cuts), tree_(tree) {}
 
-  T run(const loop_options& opts) {
-    ranks_.settle(detail::attempt([&] {
+  /// Nothing if a rank was stopped.
+  std::optional<T> run(const loop_options& opts) {
+    const outcome folding = detail::attempt([&] {
       make_room();
-      evaluate_own_part(opts);
-    }));
+      return evaluate_own_part(opts);
+    });
+    if (!ranks_.settle(folding)) return std::nullopt;
     ranks_.gather(own_.data(), static_cast<int>(own_.size()), all_.data(), sizes_.data(),
                   offsets_.data());
 
     const outcome joining = detail::attempt([&] {
       if (ranks_.rank() == team::root) join_parts();
+      return true;
     });
     answer_.back() = joining.ending == outcome::finished ? 1 : 0;
     ranks_.broadcast(answer_.data(), answer_.size(), team::root);
-    if (answer_.back() == 0) ranks_.settle(joining);
+    if (answer_.back() == 0 && !ranks_.settle(joining)) return std::nullopt;
     return detail::from_bytes<T>(answer_.data());
   }
 
@@ -85,18 +89,24 @@ class spread_reduction {
   // threads. A row depends only on the leaves that it covers, wherever core cuts them.
   static row& row_at(void* partial) noexcept { return *std::launder(static_cast<row*>(partial)); }
 
-  static void make_row(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
+  static bool make_row(void* self, index_t begin, index_t end, std::uint64_t leaf, bool stoppable,
                        void* out) {
     const auto& whole = *static_cast<const spread_reduction*>(self);
     const split& cuts = whole.cuts_;
     row made;
+    bool is_complete = true;
     const auto evaluate = [&](std::uint64_t first, std::uint64_t width) {
-      made.push_back(
-          {first, width,
-           whole.tree_.value_of(cuts.bound(first), cuts.bound(first + width), leaf, stoppable)});
+      const index_t from = cuts.bound(first);
+      const index_t to = cuts.bound(first + width);
+      room_for<T> room;
+      is_complete =
+          is_complete && whole.tree_.tree(from, to, leaf, (length(from, to) - 1) / leaf + 1,
+                                          stoppable, room.get());
+      if (is_complete) made.push_back({first, width, std::move(whole.tree_.at(room.get()))});
     };
     detail::for_each_subtree({cuts.leaf_at(begin), cuts.leaf_at(end)}, evaluate);
-    ::new (out) row(std::move(made));
+    if (is_complete) ::new (out) row(std::move(made));
+    return is_complete;
   }
 
   static void merge_rows(void* self, void* left, void* right) {
@@ -135,18 +145,21 @@ class spread_reduction {
     all_.resize(total);
   }
 
-  void evaluate_own_part(const loop_options& opts) {
+  bool evaluate_own_part(const loop_options& opts) {
     const leaf_span part = cuts_.part(ranks_.rank());
-    if (part.first == part.last) return;
+    if (part.first == part.last) return true;
     alignas(row) unsigned char storage[sizeof(row)];
-    run_reduce(cuts_.bound(part.first), cuts_.bound(part.last), static_cast<index_t>(cuts_.leaf()),
-               ops, this, storage, &opts);
+    if (!run_reduce(cuts_.bound(part.first), cuts_.bound(part.last),
+                    static_cast<index_t>(cuts_.leaf()), ops, this, storage, &opts)) {
+      return false;
+    }
     unsigned char* out = own_.data();
     for (const subtree& each : row_at(storage)) {
       std::memcpy(out, detail::erase(each.value), sizeof(T));
       out += sizeof(T);
     }
     destroy_row(storage);
+    return true;
   }
 
   void join_parts() {

@@ -61,15 +61,15 @@ struct outcome {
   }
 };
 
-/// Without exceptions a failure ends the process, and the launcher then ends the other ranks.
+/// `step()` returns false if a stop made it skip work. Without exceptions any other failure ends
+/// the process, and the launcher then ends the other ranks.
 template <class Step>
 outcome attempt(Step step) noexcept {
   outcome result;
 #if defined(__cpp_exceptions)
   try {
-    step();
-  } catch (const cancelled& error) {
-    result.note_exception(error.what());
+    if (!step()) result.ending = outcome::stopped;
+  } catch (const cancelled&) {
     result.ending = outcome::stopped;
   } catch (const std::exception& error) {
     result.note_exception(error.what());
@@ -77,7 +77,7 @@ outcome attempt(Step step) noexcept {
     result.note_exception("an exception that is not a std::exception");
   }
 #else
-  step();
+  if (!step()) result.ending = outcome::stopped;
 #endif
   return result;
 }
@@ -116,17 +116,16 @@ class team {
   template <class Read>
   [[nodiscard]] arguments agree(Read read) const {
     arguments own;
-    const outcome reading = attempt([&] { own = read(); });
+    const outcome reading = attempt([&] { return own = read(), true; });
     compare(own, reading);
     return own;
   }
 
-  /// Returns if every rank finished, and otherwise throws on all of them.
-  void settle(const outcome& own) const {
+  /// Returns true if every rank finished, and false if one was stopped. If one threw, all throw.
+  [[nodiscard]] bool settle(const outcome& own) const {
     const verdict worst = judge(own);
-    if (worst.ending == outcome::finished) return;
+    if (worst.ending != outcome::threw) return worst.ending == outcome::finished;
     if (own.ending == worst.ending) std::rethrow_exception(own.error);
-    if (worst.ending == outcome::stopped) fail(cancelled());
     fail(remote_error(worst.rank, worst.message.data()));
   }
 
