@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/diagnostics/json.hpp"
+#include "core/platform/output_file.hpp"
 #include "core/platform/process.hpp"
 #include "core/state/parse.hpp"
 

@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <memory>
 
-#include "core/platform/process.hpp"
+#include "core/platform/output_file.hpp"
 #include "core/platform/thread.hpp"
 
 namespace parlane::core {

@@ -6,13 +6,9 @@
 #if !PARLANE_WINDOWS
 #include <dlfcn.h>
 #include <pthread.h>
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <unwind.h>
 
-#include <cerrno>
 #include <cinttypes>
 #include <cstdlib>
 
@@ -81,40 +77,6 @@ void set_variable(const char* name, const char* value) noexcept { setenv(name, v
 std::FILE* open_to_read(const char* path) noexcept {
   // With `c`, no read is a cancellation point.
   return std::fopen(path, PARLANE_LINUX ? "rbce" : "rb");
-}
-
-std::FILE* open_to_write(const char* path) noexcept {
-  struct stat about {};
-  if (stat(path, &about) == 0 && !S_ISREG(about.st_mode)) {
-    return std::fopen(path, PARLANE_LINUX ? "abe" : "ab");
-  }
-  // Only one that can be read can be mapped.
-  std::FILE* file = std::fopen(path, PARLANE_LINUX ? "a+be" : "a+b");
-  if (file == nullptr) return file;
-  const bool busy = flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  if (!busy && ftruncate(fileno(file), 0) == 0) return file;
-  const int error = busy ? EBUSY : errno;
-  std::fclose(file);
-  errno = error;
-  return nullptr;
-}
-
-bool is_regular(std::FILE* file) noexcept {
-  struct stat about {};
-  return fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode);
-}
-
-char* map_file(std::FILE* file, std::size_t offset, std::size_t size) noexcept {
-  void* const mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file),
-                            static_cast<off_t>(offset));
-  return mapped != MAP_FAILED ? static_cast<char*>(mapped) : nullptr;
-}
-
-bool close_written(std::FILE* file) noexcept {
-  const bool written = std::fflush(file) == 0 && std::ferror(file) == 0;
-  // A forked child would otherwise keep the lock.
-  if (written) flock(fileno(file), LOCK_UN);
-  return std::fclose(file) == 0 && written;
 }
 
 void on_exit(void (*handler)()) noexcept { std::atexit(handler); }

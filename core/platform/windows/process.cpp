@@ -5,13 +5,11 @@
 #if PARLANE_WINDOWS
 #include "core/platform/windows/api.hpp"
 
-#include <io.h>
 #include <share.h>
 #ifdef _UCRT
 #include <corecrt_startup.h>
 #endif
 
-#include <cerrno>
 #include <charconv>
 #include <cstdlib>
 
@@ -24,11 +22,6 @@ PARLANE_AT_LOAD(stay_loaded) {
   HMODULE module = nullptr;
   GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                      reinterpret_cast<const char*>(&forks_survived), &module);
-}
-
-HANDLE handle_of(std::FILE* file) noexcept {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is a handle.
-  return reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(file)));
 }
 
 }  // namespace
@@ -55,27 +48,6 @@ long process_id() noexcept { return static_cast<long>(GetCurrentProcessId()); }
 void set_variable(const char* name, const char* value) noexcept { _putenv_s(name, value); }
 
 std::FILE* open_to_read(const char* path) noexcept { return _fsopen(path, "rbN", _SH_DENYNO); }
-
-std::FILE* open_to_write(const char* path) noexcept {
-  std::FILE* const file = _fsopen(path, "w+bN", _SH_DENYWR);
-  if (file == nullptr && _doserrno == ERROR_SHARING_VIOLATION) errno = EBUSY;
-  return file;
-}
-
-bool is_regular(std::FILE* file) noexcept { return GetFileType(handle_of(file)) == FILE_TYPE_DISK; }
-
-char* map_file(std::FILE* file, std::size_t offset, std::size_t size) noexcept {
-  HANDLE whole = CreateFileMappingA(handle_of(file), nullptr, PAGE_READWRITE, 0, 0, nullptr);
-  if (whole == nullptr) return nullptr;
-  void* const mapped = MapViewOfFile(whole, FILE_MAP_WRITE, 0, static_cast<DWORD>(offset), size);
-  CloseHandle(whole);
-  return static_cast<char*>(mapped);
-}
-
-bool close_written(std::FILE* file) noexcept {
-  const bool written = std::ferror(file) == 0;
-  return std::fclose(file) == 0 && written;
-}
 
 // A DLL's own atexit() waits for its unloading, which comes after the program's destructors.
 void on_exit(void (*handler)()) noexcept {
