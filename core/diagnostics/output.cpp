@@ -4,9 +4,9 @@
 #include <cstring>
 #include <memory>
 
-#include "core/diagnostics/json.hpp"
 #include "core/platform/output_file.hpp"
 #include "core/platform/process.hpp"
+#include "core/platform/text.hpp"
 #include "core/state/parse.hpp"
 
 namespace parlane::core {
@@ -28,7 +28,7 @@ output* output::open(const char* variable, const char* content, std::string_view
 
 void output::warn(int error) const {
   std::fprintf(stderr, "parlane: cannot write the %s to %s=%s: %s\n", content, variable,
-               json_string(path).c_str(), std::strerror(error));
+               platform::json_string(path).c_str(), std::strerror(error));
 }
 
 void output::close() const {

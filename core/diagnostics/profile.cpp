@@ -4,9 +4,9 @@
 #include <parlane/settings.hpp>
 #include <tuple>
 
-#include "core/diagnostics/json.hpp"
 #include "core/diagnostics/recording.hpp"
 #include "core/platform/process.hpp"
+#include "core/platform/text.hpp"
 #include "core/state/runtime.hpp"
 
 namespace parlane::core {
@@ -63,8 +63,8 @@ std::vector<line> worst_first(const profile_sums& all) {
     if (row.sums.calls == 0) continue;
     origin from = row.from;
     if (!row.file.empty()) from.site.file = row.file.c_str();
-    const std::string name = row.name.empty() ? "" : " " + json_string(row.name);
-    merged[from.place() + " " + row.function + name].add(row.sums);
+    const std::string name = row.name.empty() ? "" : " " + platform::json_string(row.name);
+    merged[platform::printable(from.place()) + " " + row.function + name].add(row.sums);
   }
   std::vector<line> lines;
   for (const auto& [label, sums] : merged)

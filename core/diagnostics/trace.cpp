@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/diagnostics/json.hpp"
 #include "core/diagnostics/thread_slots.hpp"
 #include "core/diagnostics/trace_file.hpp"
 #include "core/platform/process.hpp"
+#include "core/platform/text.hpp"
 #include "core/state/thread_state.hpp"
 
 namespace parlane::core {
@@ -70,7 +70,9 @@ const char* kind_name(activity_kind kind) noexcept {
   return kind == activity_kind::loop ? "loop" : kind == activity_kind::chunk ? "chunk" : "task";
 }
 
-std::string quoted(std::string_view text) { return json_string(text.substr(0, longest_name)); }
+std::string quoted(std::string_view text) {
+  return platform::json_string(text.substr(0, longest_name));
+}
 
 template <class AddArguments>
 bool write_event(writer& own, const activity& what, AddArguments add_arguments) {

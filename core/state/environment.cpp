@@ -1,20 +1,22 @@
 #include "core/state/environment.hpp"
-#include "core/platform/thread.hpp"
 
-#include <algorithm>
 #include <cstdio>
+
+#include "core/platform/text.hpp"
+#include "core/platform/thread.hpp"
 
 namespace parlane::core {
 
 void warn_of_bad_value(const char* name, std::string_view value, const char* expected) noexcept {
-  char shown[81] = {};
-  const std::size_t length = std::min(value.size(), sizeof shown - 1);
-  std::transform(value.begin(), value.begin() + length, shown, [](char c) {
-    return static_cast<unsigned char>(c) < ' ' || c == '\x7f' ? '?' : c;
-  });
+  constexpr std::size_t longest = 80;
   const platform::uncancellable printing;
-  std::fprintf(stderr, "parlane: ignoring %s=\"%s%s\": expected %s\n", name, shown,
-               length < value.size() ? "..." : "", expected);
+  try {
+    const std::string shown = platform::printable(value.substr(0, longest));
+    std::fprintf(stderr, "parlane: ignoring %s=\"%s%s\": expected %s\n", name, shown.c_str(),
+                 value.size() > longest ? "..." : "", expected);
+  } catch (const std::bad_alloc&) {
+    std::fprintf(stderr, "parlane: ignoring %s: expected %s\n", name, expected);
+  }
 }
 
 }  // namespace parlane::core

@@ -5,16 +5,28 @@
 #include <cstdio>
 #include <parlane/tasks.hpp>
 
+#include "core/platform/text.hpp"
+
 namespace parlane::core {
 namespace {
 
 std::atomic<unhandled_exception_handler> handler{nullptr};
 
+void print_message(const char* source, const char* message) noexcept {
+  try {
+    std::fprintf(stderr, "parlane: unhandled exception from %s: %s\n", source,
+                 platform::printable(message).c_str());
+  } catch (const std::bad_alloc&) {
+    std::fprintf(stderr, "parlane: unhandled exception from %s, and no memory to show it\n",
+                 source);
+  }
+}
+
 void print(const char* source, const std::exception_ptr& error) noexcept {
   try {
     std::rethrow_exception(error);
   } catch (const std::exception& known) {
-    std::fprintf(stderr, "parlane: unhandled exception from %s: %s\n", source, known.what());
+    print_message(source, known.what());
   } catch (...) {
     std::fprintf(stderr, "parlane: unhandled exception from %s, of unknown type\n", source);
   }

@@ -8,9 +8,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <future>
 #include <list>
 #include <map>
 #include <parlane/parlane.hpp>
+#include <stdexcept>
 #include <string>
 #include <thread>
 #include <vector>
@@ -141,6 +143,8 @@ void small_sorts() {
   }
 }
 
+void shows_text();
+
 const options fixed = options().schedule(schedule::fixed);
 
 const std::map<std::string, void (*)()> scenarios{
@@ -185,6 +189,7 @@ const std::map<std::string, void (*)()> scenarios{
     {"barrier", waits_at_barrier},
     {"every_kind", every_kind},
     {"many_names", many_names},
+    {"text", shows_text},
     {"threads", from_many_threads},
     {"forks", forks},
     {"asks", [] { parallel_for(0, 2, nothing), std::fputs(get_profile().c_str(), stdout); }},
@@ -194,3 +199,22 @@ const std::map<std::string, void (*)()> scenarios{
 }  // namespace
 
 int main(int /*argc*/, char** argv) { scenarios.at(argv[1])(); }
+
+namespace {
+
+/// Puts $TEXT in a name and in an exception. It comes last, since it renames the rest of this file.
+void shows_text() {
+  const char* const text = std::getenv("TEXT");
+  static std::promise<void> reported;
+  struct error : std::runtime_error {
+    using runtime_error::runtime_error;
+    ~error() override { reported.set_value(); }
+  };
+  post([text] { throw error(text); });
+  reported.get_future().wait();
+  static_cast<void>(get_wait_policy());  // Reads its variable.
+#line 1 "odd\033[2J.cpp"
+  parallel_for(0, 1, options().name(text), nothing);
+}
+
+}  // namespace

@@ -1,5 +1,6 @@
 """Runs programs under PARLANE_PROFILE. Usage: test_profile.py PROGRAM [IN_OPENMP_REGION]"""
 
+import json
 import os
 import re
 import subprocess
@@ -162,7 +163,20 @@ class Table(unittest.TestCase):
     def test_names_stay_text_and_cannot_make_it_grow(self):
         rows = rows_of("many_names")
         self.assertEqual((len(rows), sum(int(row["calls"]) for row in rows)), (17, 5000))
-        self.assertTrue(any(row["label"].endswith(r'"\u001b[2J\u000a%s"') for row in rows))
+        self.assertTrue(any(row["label"].endswith(r'"\u001b[2J\n%s"') for row in rows))
+
+    def test_a_users_text_is_escaped_wherever_it_is_shown(self):
+        controls = "\x1b\x7f\x80\x9b\u061c\u200e\u200f\u2028\u2029\u202a\u202e\u2066\u2069"
+        readable = "~\xa0é漢שלום👩\u200d🔬"
+        text = f"a\n{controls}\udc9b{readable}"
+        shown = f"a\\n{json.dumps(controls)[1:-1]}\\ufffd{readable}"
+        errors = run(PROGRAM, "text", TEXT=text, PARLANE_WAIT_POLICY=text,
+                     PARLANE_TRACE=f"/dev/null/{text}").stderr
+        for place in [f'parallel_for "{shown}"\n', f"from a task: {shown}\n",
+                      f'PARLANE_WAIT_POLICY="{shown}"', f'PARLANE_TRACE="/dev/null/{shown}"',
+                      r"odd\u001b[2J.cpp:1 "]:
+            with self.subTest(place):
+                self.assertIn(place, errors)
 
     def test_threads_come_and_go_while_it_is_read(self):
         self.assertEqual(row_at(rows_of("threads"), "threads")["calls"], "6400")

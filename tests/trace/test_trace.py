@@ -49,6 +49,12 @@ class Trace(unittest.TestCase):
             self.run_traced(self.file, "1", name)
             self.assertEqual(self.events("task")[0]["name"], name.decode(errors="replace"))
 
+    def test_the_file_holds_no_raw_control_character(self):
+        name = "\x7f\x9b\u2028\u202e"
+        self.run_traced(self.file, "1", name)
+        self.assertEqual(self.events("task")[0]["name"], name)
+        self.assertTrue(self.file.read_bytes().isascii())
+
     def test_a_long_name_is_cut(self):
         self.run_traced(self.file, "1", "漢" * 10000)
         self.assertEqual(self.events("task")[0]["name"], "漢" * 1365 + "\ufffd")
