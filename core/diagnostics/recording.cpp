@@ -1,6 +1,6 @@
 #include "core/diagnostics/recording.hpp"
 
-#include <cerrno>
+#include <cstdio>
 #include <optional>
 
 #include "core/diagnostics/output.hpp"
@@ -8,6 +8,7 @@
 #include "core/platform/cgroup.hpp"
 #include "core/platform/cpus.hpp"
 #include "core/platform/process.hpp"
+#include "core/platform/quiet_io.hpp"
 #include "core/state/environment.hpp"
 #include "core/state/observers.hpp"
 #include "core/state/settings.hpp"
@@ -36,8 +37,7 @@ bool is_on(std::string_view value) noexcept {
 /// Returns what it has switched on.
 unsigned start() noexcept {
   unsigned on = 0;
-  const platform::uncancellable opening;
-  const int users_errno = errno;
+  const platform::quiet_io opening;
   try {
     if (const std::string_view path = value_of(trace_variable); !path.empty()) {
       if (start_trace(output::open(trace_variable, "trace", path))) on |= recording::trace;
@@ -56,19 +56,22 @@ unsigned start() noexcept {
     quota = platform::cgroup_cpu_quota();
     machines_cpus = platform::online_cpus();
   }
-  errno = users_errno;
   return on;
 }
 
 void print_profile() {
-  std::FILE* const file = profile_file != nullptr ? profile_file->file : stderr;
-  std::fputs(profile_text().c_str(), file);
-  if (profile_file != nullptr) profile_file->close();
+  const std::string text = profile_text();
+  if (profile_file != nullptr) {
+    profile_file->close(profile_file->file.append(text));
+  } else {
+    std::fputs(text.c_str(), stderr);
+  }
 }
 
 // After the host's exit handlers and static destructors, which may run loops.
 PARLANE_AT_UNLOAD(finish_recording) {
   if (platform::generation() != 0) return;
+  const platform::quiet_io writing;
   // It makes no file then, since a program that this one has started may have written it.
   if (recording_if_decided.load() == recording::undecided) {
     const auto tell = [](const char* variable) {

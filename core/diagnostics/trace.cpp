@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdio>
 
 #include "core/diagnostics/thread_slots.hpp"
 #include "core/diagnostics/trace_file.hpp"
@@ -12,19 +13,16 @@
 namespace parlane::core {
 namespace {
 
-/// Viewers do not open many more. Threads take their shares of it in batches.
+/// Viewers do not open many more.
 constexpr std::int64_t most_events = 500000;
-constexpr std::int64_t batch = 50;
 constexpr std::size_t longest_name = 4096;
 constexpr std::size_t widest_number = 20;
 
 struct writer {
-  block room;
   std::string text;
   /// The thread that has it, by parlane's number and by the system's.
   unsigned number = 0;
   std::uint64_t thread = 0;
-  std::int64_t allowance = 0;
   bool is_full = false;
   std::atomic<std::uint64_t> dropped{0};
 
@@ -54,17 +52,10 @@ trace_file* file = nullptr;
 nanos time_zero = 0;
 long process = 0;
 /// Where the header has the number of events that were dropped.
-char* dropped_field = nullptr;
+std::size_t dropped_field = 0;
 
 std::atomic<std::int64_t> events_left{most_events};
 std::atomic<bool> has_dropped{false};
-
-bool flush(writer& own) noexcept {
-  if (own.room.add(own.text) != nullptr) return true;
-  own.room = file->take_block();
-  own.is_full = own.room.add(own.text) == nullptr;
-  return !own.is_full;
-}
 
 const char* kind_name(activity_kind kind) noexcept {
   return kind == activity_kind::loop ? "loop" : kind == activity_kind::chunk ? "chunk" : "task";
@@ -77,12 +68,8 @@ std::string quoted(std::string_view text) {
 template <class AddArguments>
 bool write_event(writer& own, const activity& what, AddArguments add_arguments) {
   const nanos end = platform::exact_now();
-  if (own.allowance == 0 && !own.is_full) {
-    own.is_full = events_left.fetch_sub(batch) <= 0;
-    own.allowance = batch;
-  }
+  own.is_full = own.is_full || events_left.fetch_sub(1) <= 0;
   if (own.is_full) return false;
-  --own.allowance;
 
   own.text.clear();
   if (std::exchange(own.number, number_of(this_thread())) != number_of(this_thread())) {
@@ -91,6 +78,7 @@ bool write_event(writer& own, const activity& what, AddArguments add_arguments) 
         << R"({"ph":"M","name":"thread_name","pid":)" << process << R"(,"tid":)" << own.thread
         << R"(,"args":{"name":)" << quoted(platform::thread_name()) << "}}";
   }
+  const std::size_t heading = own.text.size();
   own << ",\n"
       << R"({"ph":"X","name":)" << quoted(what.name != nullptr ? what.name : kind_name(what.kind))
       << R"(,"cat":")" << kind_name(what.kind) << R"(","pid":)" << process << R"(,"tid":)"
@@ -102,7 +90,19 @@ bool write_event(writer& own, const activity& what, AddArguments add_arguments) 
   }
   add_arguments(own);
   own << "}}";
-  return flush(own);
+  const std::string_view text = own.text;
+  own.is_full = !file->add(text.substr(0, heading), text.substr(heading));
+  return !own.is_full;
+}
+
+void count_dropped(writer& own) noexcept {
+  own.dropped.fetch_add(1, std::memory_order_relaxed);
+  try {
+    // A run that is killed then shows that some are missing.
+    if (!has_dropped.load() && !has_dropped.exchange(true)) file->amend(dropped_field, "1");
+  } catch (const std::bad_alloc&) {
+    // finish_trace() writes the number.
+  }
 }
 
 template <class AddArguments>
@@ -114,29 +114,24 @@ void add_event(const activity& what, AddArguments add_arguments) noexcept {
   } catch (const std::bad_alloc&) {
     // Counted below.
   }
-  own->dropped.fetch_add(1, std::memory_order_relaxed);
-  // A run that is killed then shows that some are missing.
-  if (!has_dropped.load() && !has_dropped.exchange(true)) *dropped_field = '1';
+  count_dropped(*own);
 }
 
 }  // namespace
 
-bool start_trace(const output* to) {
+bool start_trace(output* to) {
   if (to == nullptr) return false;
   writers::prepare();
   writer* const own = writers::own();
   if (own == nullptr) throw std::bad_alloc();
   process = platform::process_id();
   *own << R"({"displayTimeUnit":"ns","otherData":{"dropped_events":)";
-  const std::size_t field = own->text.size();
+  dropped_field = own->text.size();
   *own << "0" << std::string(widest_number, ' ') << "},\"traceEvents\":[\n"
        << R"({"ph":"M","name":"process_name","pid":)" << process
        << R"(,"args":{"name":"parlane"}})";
   file = new trace_file(*to, "\n]}\n");
-  own->room = file->take_block();
-  char* const header = own->room.add(own->text);
-  if (header == nullptr) return file->finish(), false;
-  dropped_field = header + field;
+  if (!file->add(own->text, "")) return file->finish(), false;
   time_zero = platform::exact_now();
   return true;
 }
@@ -162,7 +157,7 @@ void finish_trace() {
   std::uint64_t dropped = 0;
   writers::for_each([&](const writer& each) { dropped += each.dropped.load(); });
   has_dropped.store(true);
-  std::to_chars(dropped_field, dropped_field + widest_number, dropped);
+  file->amend(dropped_field, std::to_string(dropped));
   file->finish();
   if (dropped != 0) {
     std::fprintf(stderr,

@@ -8,7 +8,7 @@
 namespace parlane::core {
 
 /// Returns whether there is a trace, which needs a file. Throws std::bad_alloc.
-bool start_trace(const output* to);
+bool start_trace(output* to);
 
 /// For a loop that has just finished on the calling thread.
 void add_to_trace(const activity& what, const origin& from, const call_facts& facts,

@@ -1,91 +1,76 @@
 #include "core/diagnostics/trace_file.hpp"
 
-#include <algorithm>
-#include <cerrno>
-#include <memory>
+#include <optional>
 
-#include "core/platform/output_file.hpp"
-#include "core/platform/thread.hpp"
+#include "core/platform/quiet_io.hpp"
 
 namespace parlane::core {
 namespace {
 
-/// The least that every system can map.
-constexpr std::size_t block_size = std::size_t{64} << 10;
-constexpr std::size_t most_blocks = (std::size_t{256} << 20) / block_size;
-constexpr std::size_t smallest_page = 4096;
+constexpr std::size_t most_bytes = std::size_t{256} << 20;
 
 }  // namespace
 
-char* block::add(std::string_view text) noexcept {
-  if (text.size() > static_cast<std::size_t>(end_ - next_)) return nullptr;
-  // A process that is killed during a page fault must not leave half of the text.
-  volatile char* const blanks = next_;
-  for (std::size_t at = 0; at < text.size(); at += smallest_page) blanks[at] = ' ';
-  blanks[text.size() - 1] = ' ';
-  text.copy(next_, text.size());
-  next_ += text.size();
-  return next_ - text.size();
-}
-
-trace_file::trace_file(const output& to, std::string_view tail) noexcept
-    : to_(to), tail_(tail), is_mapped_(platform::is_regular(to.file)) {
-  // A forked child would write what is in a buffer again.
-  std::setvbuf(to.file, nullptr, _IONBF, 0);
-}
-
-/// Null if the file cannot grow.
-char* trace_file::grow() {
-  blocks_.reserve(most_blocks);
-  std::unique_ptr<char[]> blanks(new char[block_size]);
-  std::fill_n(blanks.get(), block_size, ' ');
-  if (!is_mapped_) return blanks.release();
-  // Written and not only mapped, so that a full disk is an error here and no signal later.
-  if (std::fwrite(blanks.get(), 1, block_size, to_.file) == block_size) {
-    if (char* mapped = platform::map_file(to_.file, blocks_.size() * block_size, block_size)) {
-      return mapped;
-    }
-    // Some file systems map nothing. The blanks then come before the text.
-    is_mapped_ = !blocks_.empty();
-    if (!is_mapped_) return blanks.release();
+/// One write puts the new text and a new tail over the old tail. Returns 0 or an errno value.
+int trace_file::write_over_tail(std::string_view first, std::string_view second) {
+  buffer_.assign(first).append(second).append(tail_);
+  const int error = to_.file.write_at(length_, buffer_);
+  if (error == 0) {
+    length_ += first.size() + second.size();
+  } else {
+    // A part may have been written, so this puts back the end that the file had.
+    to_.file.resize(length_ != 0 ? length_ + tail_.size() : 0);
+    if (length_ != 0) to_.file.write_at(length_, tail_);
   }
-  error_ = errno != 0 ? errno : EIO;
-  return nullptr;
+  return error;
 }
 
-block trace_file::take_block() noexcept {
-  const platform::uncancellable writing;
+/// Adds to a file of parlane's own, and mends it if it was truncated. Returns 0 or an errno value.
+int trace_file::extend(std::string_view heading, std::string_view text) {
+  if (const std::size_t before = length_; before != 0) {
+    const int error = write_over_tail(heading, text);
+    // Writing beyond the end of a truncated file leaves a hole. A check of the size before the
+    // write would miss a truncation between the two.
+    if (to_.file.byte_at(before - 1) != '\0') return error;
+    to_.file.resize(0);
+    length_ = 0;
+  }
+  return write_over_tail(kept_ + std::string(heading), text);
+}
+
+bool trace_file::add(std::string_view heading, std::string_view text) {
+  // Its system calls are made outside the lock, and only if this will write.
+  std::optional<platform::quiet_io> writing;
+  if (to_.file.is_own()) writing.emplace();
   const std::lock_guard<platform::mutex> lock(mutex_);
-  if (is_closed_ || error_ != 0 || blocks_.size() == most_blocks) return {};
-  const int users_errno = errno;
-  char* fresh = nullptr;
-  try {
-    fresh = grow();
-  } catch (const std::bad_alloc&) {
-    error_ = ENOMEM;
+  if (is_closed_ || error_ != 0) return false;
+  if (length_ + heading.size() + text.size() + tail_.size() > most_bytes) return false;
+  if (to_.file.is_own()) {
+    error_ = extend(heading, text);
+    if (error_ == 0) kept_ += heading;
+  } else {
+    length_ = kept_.append(heading).append(text).size();
   }
-  errno = users_errno;
-  if (fresh == nullptr) return {};
+  return error_ == 0;
+}
 
-  const std::size_t room = block_size - tail_.size();
-  // Both pages are faulted in first, so that the text has two tails only for an instant.
-  char* const old_tail = blocks_.empty() ? nullptr : blocks_.back() + room;
-  if (old_tail != nullptr) *static_cast<volatile char*>(old_tail) = tail_.front();
-  block(fresh + room, fresh + block_size).add(tail_);
-  if (old_tail != nullptr) std::fill_n(old_tail, tail_.size(), ' ');
-  blocks_.push_back(fresh);
-  return {fresh, fresh + room};
+void trace_file::amend(std::size_t offset, std::string_view text) {
+  const platform::quiet_io writing;
+  const std::lock_guard<platform::mutex> lock(mutex_);
+  if (is_closed_) return;
+  kept_.replace(offset, text.size(), text);
+  if (!to_.file.is_own()) return;
+  int error = to_.file.write_at(offset, text);
+  // No more text may come that would reveal a truncation.
+  if (error == 0) error = extend("", "");
+  if (error != 0) error_ = error;
 }
 
 void trace_file::finish() {
+  const platform::quiet_io writing;
   const std::lock_guard<platform::mutex> lock(mutex_);
   is_closed_ = true;
-  for (std::size_t i = 0; !is_mapped_ && error_ == 0 && i < blocks_.size(); ++i) {
-    const std::string_view text(blocks_[i], block_size);
-    const std::size_t used = text.find_last_not_of(' ') + 1;
-    if (std::fwrite(text.data(), 1, used, to_.file) != used) error_ = errno;
-  }
-  error_ != 0 ? to_.warn(error_) : to_.close();
+  to_.close(to_.file.is_own() ? error_ : to_.file.append(kept_.append(tail_)));
 }
 
 }  // namespace parlane::core

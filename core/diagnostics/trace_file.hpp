@@ -1,51 +1,47 @@
-// A text that threads add to without a lock, and that is whole however the process ends. README.md
-// in this folder explains how.
+// A text that any thread adds to, and whose file is whole however the process ends. README.md in
+// this folder explains how.
 #pragma once
 
+#include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/diagnostics/output.hpp"
 #include "core/platform/mutex.hpp"
 
 namespace parlane::core {
 
-/// Blanks that one thread may write over.
-class block {
- public:
-  block() noexcept = default;
-  block(char* next, char* end) noexcept : next_(next), end_(end) {}
-
-  /// Returns where it has put `text`, or null if there is no room.
-  char* add(std::string_view text) noexcept;
-
- private:
-  char* next_ = nullptr;
-  char* end_ = nullptr;
-};
-
 class trace_file {
  public:
   /// The text will always end with `tail`.
-  trace_file(const output& to, std::string_view tail) noexcept;
+  trace_file(output& to, std::string_view tail) noexcept : to_(to), tail_(tail) {}
 
-  /// It has no room if the file is full, or cannot grow.
-  block take_block() noexcept;
+  /// Adds `heading` and then `text`. The file starts again from all
+  /// its headings if someone truncates it. Returns false if it is full, or cannot grow. Throws
+  /// std::bad_alloc.
+  bool add(std::string_view heading, std::string_view text);
+
+  /// Writes `text` over a part of the first heading. Throws std::bad_alloc.
+  void amend(std::size_t offset, std::string_view text);
 
   /// At exit. Warns if the file lacks something. Throws std::bad_alloc.
   void finish();
 
  private:
-  char* grow();
+  int extend(std::string_view heading, std::string_view text);
+  int write_over_tail(std::string_view first, std::string_view second);
 
-  const output& to_;
+  output& to_;
   const std::string_view tail_;
+  /// Guards the file and the fields below.
   platform::mutex mutex_;
-  /// A pipe cannot be, so its blocks are on the heap until the end.
-  bool is_mapped_;
+  /// The headings. For a shared file, which is written only at exit, it is the whole text.
+  std::string kept_;
+  /// What is being written. It is a field so that its memory is reused.
+  std::string buffer_;
+  /// The length of the text, without the tail.
+  std::size_t length_ = 0;
   bool is_closed_ = false;
   int error_ = 0;
-  std::vector<char*> blocks_;
 };
 
 }  // namespace parlane::core

@@ -1,5 +1,6 @@
 """Runs a program under PARLANE_TRACE and reads the file back. Usage: test_trace.py PROGRAM"""
 
+import contextlib
 import fcntl
 import json
 import os
@@ -65,7 +66,7 @@ class Trace(unittest.TestCase):
         # One event a line. Parsing all of them would take seconds.
         lines = self.file.read_text().splitlines()
         kept = sum('"ph":"X"' in line for line in lines)
-        self.assertTrue(499000 < kept <= 500000, kept)
+        self.assertEqual(kept, 500000)
         self.assertEqual(kept + dropped, 500011)
         ends = json.loads("".join(lines[:2] + lines[-2:]))
         self.assertEqual(ends["otherData"]["dropped_events"], dropped)
@@ -74,7 +75,6 @@ class Trace(unittest.TestCase):
         def restrict():
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 
         return subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, timeout=100,
                               env={**os.environ, "PARLANE_TRACE": str(self.file), **variables},
@@ -102,6 +102,60 @@ class Trace(unittest.TestCase):
         self.assertEqual(done.returncode, 0)
         self.assertIn("cannot write the trace", done.stderr)
         self.assertGreater(len(self.events("chunk")), 100)
+
+    @contextlib.contextmanager
+    def paused(self, loops):
+        """Gives a function that runs more loops, and one that waits until they have ended."""
+        env = {**os.environ, "PARLANE_TRACE": str(self.file), "TRACED_PAUSE": "1"}
+        with subprocess.Popen([PROGRAM, str(loops)], env=env, text=True, stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as program:
+            def wait():
+                self.assertEqual(program.stdout.readline(), "paused\n")
+
+            wait()
+            yield lambda more: print(more, file=program.stdin, flush=True), wait
+        self.assertEqual(program.returncode, 0)
+
+    def assert_threads_have_names(self):
+        events = json.loads(self.file.read_text())["traceEvents"]
+        self.assertLessEqual({event["tid"] for event in events if event["ph"] == "X"},
+                             {event["tid"] for event in events if event["name"] == "thread_name"})
+
+    def test_a_truncated_file_starts_again(self):
+        with self.paused(100) as (run, wait):
+            for length in [0, 1, 60, 4096, -200, -5]:
+                os.truncate(self.file, length % self.file.stat().st_size)
+                run(20)
+                wait()
+                self.assertEqual((len(self.events("loop")), len(self.events("chunk"))), (20, 80))
+                self.assert_threads_have_names()
+            # The closing brackets alone are no loss.
+            os.truncate(self.file, self.file.stat().st_size - 4)
+        self.assertEqual(len(self.events("loop")), 21)
+
+    def test_it_may_be_truncated_while_threads_write(self):
+        with self.paused(1) as (run, wait):
+            for _ in range(50):
+                run(200)
+                for _ in range(20):
+                    os.truncate(self.file, 0)
+                run(1)
+                wait()
+                wait()
+                self.assertTrue(self.events("loop"))
+
+    def test_a_full_trace_that_is_truncated_is_whole_at_exit(self):
+        with self.paused(100001):
+            os.truncate(self.file, 0)
+        self.assertEqual(json.loads(self.file.read_text())["otherData"]["dropped_events"], 11)
+
+    def test_it_follows_a_file_that_is_renamed_or_deleted(self):
+        with self.paused(1):
+            self.file = self.file.rename(self.folder / "rotated.json")
+        self.assertEqual(len(self.events("loop")), 2)
+        with self.paused(1):
+            self.file.unlink()
+        self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_a_pipe_gets_it_at_exit(self):
         trace = json.loads(self.run_with("2000", PARLANE_TRACE="/dev/stdout").stdout)

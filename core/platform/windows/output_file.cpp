@@ -5,40 +5,65 @@
 #if PARLANE_WINDOWS
 #include "core/platform/windows/api.hpp"
 
+#include <fcntl.h>
 #include <io.h>
 #include <share.h>
+#include <sys/stat.h>
 
 #include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
 
 namespace parlane::platform {
 namespace {
 
-HANDLE handle_of(std::FILE* file) noexcept {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is a handle.
-  return reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(file)));
+int write_all(int descriptor, std::string_view text) noexcept {
+  while (!text.empty()) {
+    const int written = _write(descriptor, text.data(), static_cast<unsigned>(text.size()));
+    if (written <= 0) return written < 0 ? errno : EIO;
+    text.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return 0;
+}
+
+bool seek(int descriptor, std::size_t offset) noexcept {
+  return _lseeki64(descriptor, static_cast<long long>(offset), SEEK_SET) >= 0;
 }
 
 }  // namespace
 
-std::FILE* open_to_write(const char* path) noexcept {
-  std::FILE* const file = _fsopen(path, "w+bN", _SH_DENYWR);
-  if (file == nullptr && _doserrno == ERROR_SHARING_VIOLATION) errno = EBUSY;
-  return file;
+int output_file::open(const char* path) noexcept {
+  // Denying other writers fails while there is one, before the file is emptied.
+  const int error =
+      _sopen_s(&descriptor_, path, _O_RDWR | _O_CREAT | _O_TRUNC | _O_BINARY | _O_NOINHERIT,
+               _SH_DENYWR, _S_IREAD | _S_IWRITE);
+  if (error != 0) return _doserrno == ERROR_SHARING_VIOLATION ? EBUSY : error;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is a handle.
+  is_own_ = GetFileType(reinterpret_cast<HANDLE>(_get_osfhandle(descriptor_))) == FILE_TYPE_DISK;
+  return 0;
 }
 
-bool is_regular(std::FILE* file) noexcept { return GetFileType(handle_of(file)) == FILE_TYPE_DISK; }
-
-char* map_file(std::FILE* file, std::size_t offset, std::size_t size) noexcept {
-  HANDLE whole = CreateFileMappingA(handle_of(file), nullptr, PAGE_READWRITE, 0, 0, nullptr);
-  if (whole == nullptr) return nullptr;
-  void* const mapped = MapViewOfFile(whole, FILE_MAP_WRITE, 0, static_cast<DWORD>(offset), size);
-  CloseHandle(whole);
-  return static_cast<char*>(mapped);
+int output_file::close() noexcept {
+  return _close(std::exchange(descriptor_, -1)) != 0 ? errno : 0;
 }
 
-bool close_written(std::FILE* file) noexcept {
-  const bool written = std::ferror(file) == 0;
-  return std::fclose(file) == 0 && written;
+int output_file::append(std::string_view text) noexcept {
+  if (is_own_) _lseeki64(descriptor_, 0, SEEK_END);
+  return write_all(descriptor_, text);
+}
+
+int output_file::write_at(std::size_t offset, std::string_view text) noexcept {
+  return seek(descriptor_, offset) ? write_all(descriptor_, text) : errno;
+}
+
+char output_file::byte_at(std::size_t offset) noexcept {
+  char byte = '\0';
+  return seek(descriptor_, offset) && _read(descriptor_, &byte, 1) == 1 ? byte : '\0';
+}
+
+int output_file::resize(std::size_t size) noexcept {
+  return _chsize_s(descriptor_, static_cast<long long>(size));
 }
 
 }  // namespace parlane::platform

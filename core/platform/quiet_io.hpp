@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cerrno>
+
+#include "core/platform/target.hpp"
+#include "core/platform/thread.hpp"
+
+namespace parlane::platform {
+
+/// Around I/O that the program itself did not ask for, and must not notice. The calling thread
+/// keeps its errno and cannot be cancelled. A write to a closed pipe, or beyond the limit on a
+/// file's size, fails with an error where it would raise SIGPIPE or SIGXFSZ.
+class quiet_io {
+ public:
+  quiet_io(const quiet_io&) = delete;
+  quiet_io& operator=(const quiet_io&) = delete;
+#if PARLANE_WINDOWS
+  quiet_io() noexcept = default;
+  ~quiet_io() { errno = users_errno_; }
+#else
+  quiet_io() noexcept;
+  ~quiet_io();
+#endif
+
+ private:
+  const int users_errno_ = errno;
+#if !PARLANE_WINDOWS
+  const uncancellable no_cancel_;
+  sigset_t users_mask_{};
+#endif
+};
+
+}  // namespace parlane::platform
