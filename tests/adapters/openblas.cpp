@@ -125,6 +125,19 @@ TEST(openblas, jobs_keep_out_of_the_slots_of_its_own_workers) {
   EXPECT_EQ(used, (std::vector<int>{slots - 1, slots - 2, slots - 3}));
 }
 
+TEST(openblas, the_count_stops_where_jobs_would_reach_those_slots) {
+  // In a child, since OpenBLAS never ends the workers that it starts for a count.
+  in_child([] {
+    const int half = detail::openblas_slots() / 2;
+    for (const int count : {half - 1, half, half + 1, 4 * half}) {
+      set_num_threads(count);
+      openblas::lend_threads();
+      EXPECT_EQ(openblas_get_num_threads(), std::min(count, half));
+      EXPECT_EQ(get_num_threads(), count);
+    }
+  });
+}
+
 TEST(openblas, jobs_may_call_threaded_kernels) {
   openblas::lend_threads();
   // Each column of this band takes a dot product that is long enough to be threaded.

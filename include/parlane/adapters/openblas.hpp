@@ -54,12 +54,19 @@ inline void run_openblas_jobs(int /*sync*/, openblas_dojob_callback job, int cou
 
 namespace openblas {
 
-/// Has OpenBLAS run on parlane's threads, and sets its count to get_num_threads(). Call it while no
-/// BLAS call is running. OpenBLAS cannot be told of a failure, so whatever run_concurrent() throws
-/// during a BLAS call ends in std::terminate.
+/// Has OpenBLAS run on parlane's threads. Call it while no BLAS call is running.
+///
+/// It sets OpenBLAS's count to get_num_threads(), but to no more than half of the MAX_THREADS in
+/// openblas_get_config(). With a higher count, an LU factorisation that runs beside another BLAS
+/// call can share scratch buffers with it.
+///
+/// OpenBLAS cannot be told of a failure, so whatever run_concurrent() throws during a BLAS call
+/// ends in std::terminate.
 inline void lend_threads() noexcept {
   openblas_set_threads_callback_function(&detail::run_openblas_jobs);
-  openblas_set_num_threads(get_num_threads());
+  // LU factorisation takes slots from the start of the tables, and other calls from the end.
+  const int most = (std::max)(detail::openblas_slots() / 2, 1);
+  openblas_set_num_threads((std::min)(get_num_threads(), most));
 }
 
 }  // namespace openblas
