@@ -30,7 +30,10 @@ std::string report() {
   const int process_count = core::decide_default_count();
   line("threads", decided(process_count, core::default_count_source()));
   if (get_num_threads() != process_count) {
-    line("on this thread", decided(get_num_threads(), "an enclosing scope or loop"));
+    const char* const source = core::this_thread().where.lanes.count != 0
+                                   ? "an enclosing scope or loop"
+                                   : "the count that it keeps for ATen";
+    line("on this thread", decided(get_num_threads(), source));
   }
   const char* const bound_by = core::ceiling_source();
   line("ceiling", core::ceiling() != core::max_count ? decided(core::ceiling(), bound_by) : "none");

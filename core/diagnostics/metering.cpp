@@ -87,14 +87,12 @@ void read_chunks(const meter& from, nanos start, nanos now, loop_facts& loop) no
 
 void note_count(circumstances& how, const detail::loop_options* opts) noexcept {
   const thread_state& self = this_thread();
-  const bool is_aten = how.kind == call_kind::aten;
   if (opts != nullptr && opts->threads != 0) {
     how.threads = opts->threads, how.source = "options().threads()";
   } else if (self.where.lanes.count != 0) {
     how.threads = self.where.lanes.count, how.source = "a scoped_threads";
-  } else if (is_aten && self.aten_count != 0) {
-    how.threads = self.aten_count;
-    how.source = default_count_was_set() ? "at::set_num_threads" : aten_default_source();
+  } else if (self.aten_count != 0 && self.aten_count != decide_default_count()) {
+    how.threads = self.aten_count, how.source = "the count that this thread keeps for ATen";
   } else {
     how.threads = count_of(self), how.source = default_count_source();
   }
