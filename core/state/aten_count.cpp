@@ -1,4 +1,5 @@
-// What a thread keeps for <ATen/Parallel.h>. Unlike parlane's own, ATen's count is per thread.
+// What a thread keeps for <ATen/Parallel.h>. ATen's count is per thread: once a thread has taken
+// one, other threads cannot change it, and parlane's own calls on that thread follow it too.
 #include <parlane/settings.hpp>
 
 #include "core/state/settings.hpp"
@@ -13,17 +14,17 @@ thread_local bool in_intraop_task = false;
 
 inline namespace v1 {
 
-int detail::aten_default_count() noexcept { return core::aten_default(); }
+int detail::aten_default_count() noexcept { return core::initial_count(); }
 
 void detail::aten_init_count() noexcept {
-  core::this_thread().aten_count =
-      core::default_count_was_set() ? core::decide_default_count() : aten_default_count();
+  core::this_thread().aten_count = core::decide_default_count();
 }
 
 int detail::aten_count() noexcept {
   const core::thread_state& self = core::this_thread();
-  if (self.aten_count == 0) aten_init_count();
-  return self.where.lanes.count != 0 ? self.where.lanes.count : self.aten_count;
+  // Not inside a loop or scope, or a helper would carry a count into all its later work.
+  if (self.where.lanes.count == 0 && self.aten_count == 0) aten_init_count();
+  return core::count_of(self);
 }
 
 void detail::aten_set_count(int count) {

@@ -24,7 +24,6 @@ variable<int> interop_variable("PARLANE_NUM_INTEROP_THREADS", &parse_count, a_co
 constexpr const char* a_ceiling = "a whole number from 1 up";
 variable<int> own_ceiling("PARLANE_MAX_THREADS", &parse_ceiling, a_ceiling);
 variable<int> openmp_ceiling("OMP_THREAD_LIMIT", &parse_ceiling, a_ceiling);
-variable<int> mkl_variable("MKL_NUM_THREADS", &parse_count_list, a_count);
 
 using choice = setting<int>::choice;
 
@@ -44,12 +43,6 @@ setting<int> first_setting(first_count, 0, &look_around);
 
 choice first_default() noexcept { return {first_setting.get(), first_setting.source()}; }
 
-choice first_aten_default() noexcept {
-  if (const auto count = own_variable.read()) return {*count, own_variable.name()};
-  if (const auto count = mkl_variable.read()) return {*count, mkl_variable.name()};
-  return first_default();
-}
-
 choice first_interop_default() noexcept {
   if (const auto count = interop_variable.read()) return {*count, interop_variable.name()};
   return first_default();
@@ -62,16 +55,13 @@ choice first_ceiling() noexcept {
 }
 
 std::atomic<int> interop_count_if_known{0};
-std::atomic<int> aten_count_if_known{0};
 setting<int> loop_setting(default_count_if_known, 0, &first_default);
 setting<int> ceiling_setting(ceiling_if_known, 0, &first_ceiling);
 setting<int> interop_setting(interop_count_if_known, 0, &first_interop_default);
-setting<int> aten_setting(aten_count_if_known, 0, &first_aten_default);
 
 void forget_every_default() noexcept {
   cpu_count_if_known.store(0);
-  for (auto* each :
-       {&first_setting, &loop_setting, &ceiling_setting, &interop_setting, &aten_setting}) {
+  for (auto* each : {&first_setting, &loop_setting, &ceiling_setting, &interop_setting}) {
     each->forget_default();
   }
   forget_worker_defaults();
@@ -110,11 +100,7 @@ int decide_default_count() noexcept { return loop_setting.get(); }
 
 const char* default_count_source() noexcept { return loop_setting.source(); }
 
-bool default_count_was_set() noexcept { return loop_setting.was_set(); }
-
-int aten_default() noexcept { return aten_setting.get(); }
-
-const char* aten_default_source() noexcept { return aten_setting.source(); }
+int initial_count() noexcept { return first_setting.get(); }
 
 int interop_count() noexcept { return interop_setting.get(); }
 
@@ -152,6 +138,9 @@ void detail::pop_count(int previous) noexcept {
 
 void set_num_threads(int count) {
   core::loop_setting.set(detail::checked_count(count), "set_num_threads");
+  // A count that the thread keeps for ATen would hide the new one.
+  int& kept = core::this_thread().aten_count;
+  if (kept != 0) kept = count;
 }
 
 int get_num_threads() noexcept { return core::count_of(core::this_thread()); }

@@ -16,18 +16,22 @@ inline std::atomic<int> default_count_if_known{0};
 
 int decide_default_count() noexcept;
 
-/// The count in force on a thread.
-inline int count_of(const thread_state& self) noexcept {
+/// The count in force on a thread: that of an enclosing loop or scope, or else the one that the
+/// thread keeps for ATen, or else the default. 0 if that is still undecided.
+inline int known_count(const thread_state& self) noexcept {
   if (self.where.lanes.count != 0) return self.where.lanes.count;
-  const int known = default_count_if_known.load(std::memory_order_relaxed);
+  if (self.aten_count != 0) return self.aten_count;
+  return default_count_if_known.load(std::memory_order_relaxed);
+}
+
+/// The same, but it decides the default if need be, which reads files.
+inline int count_of(const thread_state& self) noexcept {
+  const int known = known_count(self);
   return known != 0 ? known : decide_default_count();
 }
 
-/// Whether set_num_threads() has been called.
-bool default_count_was_set() noexcept;
-
-/// The count that <ATen/Parallel.h> starts with.
-int aten_default() noexcept;
+/// The count that the environment and the machine give, whatever set_num_threads() has set.
+int initial_count() noexcept;
 
 /// 0 until something needs it. Whoever raises it notifies event_count::of() it.
 inline std::atomic<int> ceiling_if_known{0};
@@ -78,7 +82,6 @@ void forget_defaults() noexcept;
 
 /// What decided a setting, for get_parallel_info().
 const char* default_count_source() noexcept;
-const char* aten_default_source() noexcept;
 /// Null if nothing did.
 const char* ceiling_source() noexcept;
 const char* interop_count_source() noexcept;

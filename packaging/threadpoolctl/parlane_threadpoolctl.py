@@ -24,9 +24,10 @@ class ParlaneController(threadpoolctl.LibController):  # type: ignore[misc]
             raise ValueError(f"parlane: a thread limit must be at least 1, not {num_threads}")
         count = min(int(num_threads), MAX_COUNT)
         # threadpoolctl ends a limit by setting the old count, and the thread must then follow
-        # later changes of the default again.
-        is_default = count == self.dynlib.parlane_get_default_num_threads()
-        self.dynlib.parlane_set_local_num_threads(0 if is_default else count)
+        # set_num_threads again. So a local count is set only where it makes a difference.
+        self.dynlib.parlane_set_local_num_threads(0)
+        if self.get_num_threads() != count:
+            self.dynlib.parlane_set_local_num_threads(count)
 
     def get_version(self) -> "str | None":
         return self._text("parlane_version")

@@ -38,6 +38,7 @@ foreach name, aten : aten_deps
   endif
   test('aten_package_' + name,
        executable('package_' + name, 'package.cpp', sanitizer_defaults, cpp_args: package_args,
-                  link_with: modules, dependencies: aten, override_options: unoptimised),
+                  link_with: modules, dependencies: [aten, threads_dep],
+                  override_options: unoptimised),
        kwargs: in_suites)
 endforeach

@@ -4,6 +4,7 @@
 #include <torch/utils.h>
 
 #include <cstdio>
+#include <thread>
 
 #if AT_PARALLEL_OPENMP != defined(_OPENMP)
 #error "The OpenMP flag must come with the OpenMP backend, and with no other"
@@ -36,7 +37,7 @@ int main() {
   check((backend == "tbb") == AT_PARALLEL_NATIVE_TBB, "AT_PARALLEL_NATIVE_TBB");
 
   torch::set_num_threads(3);
-  parlane::set_num_threads(5);
+  std::thread([] { parlane::set_num_threads(5); }).join();
 #ifdef WITH_MODULE
   check(count_in_module() == 3, "another shared object sees this thread's count");
 #endif

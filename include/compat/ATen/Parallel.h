@@ -57,7 +57,8 @@ inline void init_num_threads() { parlane::detail::aten_init_count(); }
 /// Throws std::invalid_argument unless it is from 1 to 4096.
 inline void set_num_threads(int count) { parlane::detail::aten_set_count(count); }
 
-/// This thread's count, which no other thread can change. Inside a body it is that loop's count.
+/// This thread's count, which no other thread can change from now on. Inside a body it is that
+/// loop's count. parlane::get_num_threads() gives the same.
 inline int get_num_threads() { return parlane::detail::aten_count(); }
 
 /// The count that threads get until one is set.
@@ -98,7 +99,7 @@ inline namespace parlane_aten {
 /// The customary grain for cheap items.
 inline constexpr std::int64_t GRAIN_SIZE = 32768;
 
-/// Calls init_num_threads(), unless this thread has a count.
+/// Calls init_num_threads(), unless this thread or an enclosing loop or scope has a count.
 inline void lazy_init_num_threads() { static_cast<void>(get_num_threads()); }
 
 /// As launch(), but the task does not get this thread's registered context.
