@@ -97,11 +97,11 @@ PARLANE_DETAIL_NOINLINE bool run_observed(index_t begin, index_t end, index_t gr
 }
 
 PARLANE_DETAIL_INLINE detail::inline_entry enter_inline_as(int lane) noexcept {
-  detail::lane_state& lanes = this_thread().where.lanes;
+  thread_state& self = this_thread();
+  detail::lane_state& lanes = self.where.lanes;
   const detail::lane_state saved = lanes;
   // Deciding a default reads files, so one that is still undecided stays so.
-  const int default_count = default_count_if_known.load(std::memory_order_relaxed);
-  lanes = {lane, saved.count != 0 ? saved.count : default_count};
+  lanes = {lane, known_count(self)};
   return {&lanes, saved};
 }
 
