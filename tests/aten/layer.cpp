@@ -1,11 +1,16 @@
 // The ATen layer on every backend, with what ./differential cannot compare: parlane's additions.
 #include <ATen/Parallel.h>
 #include <ATen/ParallelFuture.h>
+#include <parlane/parlane.h>
 
 #include <optional>
 #include <stdexcept>
 
 #include "support/support.hpp"
+
+#ifndef _WIN32
+#include "support/fork.hpp"
+#endif
 
 namespace parlane_test {
 namespace {
@@ -123,7 +128,6 @@ TEST(aten_counts, stay_with_a_thread_until_it_asks) {
   EXPECT_PRED2(contains, at::get_parallel_info(), "at::get_num_threads() : 2\n");
   at::parallel_for(0, 1, 1, [](index_t, index_t) { expect_split_for(2); });
   on_a_new_thread([] { expect_split_for(8); });
-  EXPECT_EQ(get_num_threads(), 8);
   at::init_num_threads();
   expect_split_for(8);
 }
@@ -145,19 +149,81 @@ TEST(aten_counts, follow_an_enclosing_scope_or_loop) {
   expect_split_for(2);
 }
 
-TEST(aten_counts, come_from_mkl_before_openmp) {
+/// Expects `count` from each way of asking, and in each kind of parlane's calls.
+void expect_one_count(int count) {
+  EXPECT_EQ(get_num_threads(), count);
+  EXPECT_EQ(parlane_get_num_threads(), count);
+  expect_split_for(count);
+
+  const auto check = [count](auto&&...) {
+    EXPECT_EQ(get_num_threads(), count);
+    EXPECT_EQ(at::get_num_threads(), count);
+    EXPECT_LT(at::get_thread_num(), count);
+  };
+  parallel_for(0, 1, check);
+  parallel_for(0, 100, check);
+  parallel_for(0, 100, fixed(), check);
+  parallel_invoke(check, check);
+  run_team([count](team& members) { EXPECT_LE(members.size(), count); });
+  task_scope scope;
+  scope.run(check);
+  scope.wait();
+}
+
+TEST(aten_counts, start_as_parlanes_default_whatever_mkl_is_told) {
   const auto expect_first = [](int count) {
-    expect_split_for(count);
+    expect_one_count(count);
     at::set_num_threads(7);
     EXPECT_EQ(at::intraop_default_num_threads(), count);
-    on_a_new_thread([] { expect_split_for(7); });
+    on_a_new_thread([] { expect_one_count(7); });
   };
-  expect_silent({"MKL_NUM_THREADS=3", "OMP_NUM_THREADS=5"}, [&] { expect_first(3); });
-  expect_silent({"MKL_NUM_THREADS=", "OMP_NUM_THREADS=5"}, [&] { expect_first(5); });
-  expect_silent({"MKL_NUM_THREADS=3", "PARLANE_NUM_THREADS=6"}, [&] { expect_first(6); });
-  expect_one_warning(
-      in_child({"MKL_NUM_THREADS=many", "OMP_NUM_THREADS=5"}, [&] { expect_first(5); }),
-      "MKL_NUM_THREADS", "many");
+  expect_silent({"MKL_NUM_THREADS=1", "OMP_NUM_THREADS=5"}, [&] { expect_first(5); });
+  expect_silent({"MKL_NUM_THREADS=many", "PARLANE_NUM_THREADS=6"}, [&] { expect_first(6); });
+}
+
+TEST(aten_counts, hold_for_parlanes_calls_on_a_thread_that_has_taken_one) {
+  const auto outlast_a_change = [] {
+    at::set_num_threads(2);
+    on_a_new_thread([] { set_num_threads(8); });
+    expect_one_count(2);
+    expect_info("on this thread: 2 (from the count that it keeps for ATen)");
+    release_threads();
+    expect_one_count(2);
+    parlane_set_local_num_threads(3);
+    expect_one_count(3);
+    parlane_set_local_num_threads(0);
+    expect_one_count(2);
+  };
+  outlast_a_change();
+  in_a_task(outlast_a_change);
+}
+
+#ifndef _WIN32
+TEST(aten_counts, hold_in_a_forked_child) {
+  if (!can_start_threads_after_fork()) GTEST_SKIP();
+  in_child([] {
+    at::set_num_threads(2);
+    on_a_new_thread([] { set_num_threads(8); });
+    in_fork([] { expect_one_count(2); });
+  });
+}
+#endif
+
+TEST(aten_counts, are_replaced_by_parlanes_setter_on_the_same_thread) {
+  at::set_num_threads(2);
+  set_num_threads(5);
+  expect_one_count(5);
+  parlane_set_num_threads(3);
+  on_a_new_thread([] { set_num_threads(8); });
+  expect_one_count(3);
+}
+
+TEST(aten_counts, are_not_taken_inside_a_loop_which_has_its_own) {
+  on_a_new_thread([] {
+    on_every_lane(4, [](int) { EXPECT_EQ(at::get_num_threads(), 4); });
+    on_a_new_thread([] { set_num_threads(2); });
+    expect_one_count(2);
+  });
 }
 
 TEST(aten_tasks, get_a_pool_that_can_be_resized) {
@@ -194,7 +260,7 @@ TEST(aten_tasks, are_inline_at_one_thread_when_nested_and_on_openmp) {
 
 TEST(aten_tasks, are_otherwise_queued_with_the_launchers_count) {
   at::set_num_threads(3);
-  set_num_threads(8);
+  on_a_new_thread([] { set_num_threads(8); });
   latch returned;
   latch finished(2);
   const auto task = [&] {
