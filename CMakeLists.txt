@@ -51,6 +51,10 @@ endif()
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS version.txt core/sources.txt)
 file(STRINGS version.txt VERSION)
+string(REPLACE "." ";" parts "${VERSION}")
+list(POP_FRONT parts VERSION_MAJOR VERSION_MINOR VERSION_PATCH)
+# Only a patch release keeps the ABI, so the library's name has the major and the minor version.
+set(abi_version ${VERSION_MAJOR}.${VERSION_MINOR})
 file(STRINGS core/sources.txt sources)
 list(TRANSFORM sources PREPEND core/)
 
@@ -59,7 +63,9 @@ add_library(parlane::parlane ALIAS parlane)
 get_target_property(type parlane TYPE)
 set_target_properties(parlane PROPERTIES
   VERSION ${VERSION}
-  SOVERSION 0
+  SOVERSION ${abi_version}
+  # The name of a DLL, which has no soname.
+  RUNTIME_OUTPUT_NAME parlane-${abi_version}
   UNITY_BUILD OFF
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
@@ -101,8 +107,6 @@ if(type STREQUAL "SHARED_LIBRARY")
   endif()
 endif()
 
-string(REPLACE "." ";" parts "${VERSION}")
-list(POP_FRONT parts VERSION_MAJOR VERSION_MINOR VERSION_PATCH)
 foreach(name NATIVE OPENMP TBB)
   string(TOLOWER ${name} lower)
   string(COMPARE EQUAL ${lower} ${backend} BACKEND_${name})

@@ -14,6 +14,10 @@ endif
 threads_dep = host_machine.system() == 'windows' ? declare_dependency() : dependency('threads')
 selected_backend = get_option('parallel_backend')
 
+version_parts = meson.project_version().split('.')
+# Only a patch release keeps the ABI, so the library's name has the major and the minor version.
+abi_version = version_parts[0] + '.' + version_parts[1]
+
 # A project that embeds parlane gets the library alone, unless it asks for more.
 tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
 benchmarks_option = get_option('benchmarks').disable_auto_if(meson.is_subproject())

@@ -12,7 +12,7 @@ library_link_args = on_windows ? [] : cpp.get_supported_link_arguments(
 library_kwargs = {
   'objects': core_objects,
   'version': meson.project_version(),
-  'soversion': '0',
+  'soversion': abi_version,
   'link_args': library_link_args,
   'link_depends': exports,
 } + core_kwargs

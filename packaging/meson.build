@@ -63,13 +63,14 @@ endforeach
 
 cmake_values = {
   'VERSION': version,
-  'VERSION_MAJOR': version.split('.')[0],
+  'VERSION_MAJOR': version_parts[0],
   'POINTER_SIZE': cpp.sizeof('void*'),
   'BACKEND': selected_backend,
   'INCLUDE_DIR': prefix_from[cmake_dir] / get_option('includedir'),
   'LIB_DIR': prefix_from[cmake_dir] / libdir,
   'SHARED_DIR': prefix_from[cmake_dir] / (on_windows ? get_option('bindir') : libdir),
-  'SONAME': host_machine.system() == 'darwin' ? '@rpath/libparlane.0.dylib' : 'libparlane.so.0',
+  'SONAME': (host_machine.system() == 'darwin' ? '@rpath/libparlane.' + abi_version + '.dylib'
+                                               : 'libparlane.so.' + abi_version),
   'IMPORT_FILE': like_msvc ? 'parlane.lib' : 'libparlane.dll.a',
   'CPP_RUNTIME': ' '.join(cpp_runtime),
   'ATEN_COMPILE_ARGS': ';'.join(aten_compile_args),

@@ -11,7 +11,8 @@ from .runtimes import NATIVE, SERIAL, Runtime
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD_PACKAGES = ["g++", "meson", "ninja-build", "pkg-config", "libbenchmark-dev", "libtbb-dev"]
-SONAME = "libparlane.so.0"
+_MAJOR, _MINOR, _ = (SOURCE / "version.txt").read_text().split(".")
+SONAME = f"libparlane.so.{_MAJOR}.{_MINOR}"
 
 
 def require_packages(packages: Sequence[str]) -> None:

@@ -40,6 +40,11 @@ class Swapped:
         if not loaded:
             raise Failure(f"{command[0]} does not load {library.name}, so its backend cannot be "
                           "swapped: it does not use parlane, or links it statically")
+        for path in loaded:
+            # Preloading would bind the program to a library with another ABI.
+            if not f"{path.name}.".startswith(f"{library.name}."):
+                raise Failure(f"{command[0]} loads {path}, so its backend cannot be swapped: "
+                              f"rebuild it against {library.name}")
         if loaded != wanted:
             # An RPATH comes before LD_LIBRARY_PATH, but not before a library already loaded.
             self._prepend("LD_PRELOAD", link)

@@ -13,7 +13,7 @@ _BACKENDS = ("native", "tbb")
 
 # Each script counts its timed runs in $turn, and then runs the test's own lines.
 _PROGRAM = """
-library=$(readlink "${LD_LIBRARY_PATH%%:*}/libparlane.so.0")
+library=$(readlink "${LD_LIBRARY_PATH%%:*}/"libparlane.so.*)
 backend=${library%/*}; backend=${backend##*/}
 turn=0
 if [ "$LD_DEBUG_OUTPUT" ]; then

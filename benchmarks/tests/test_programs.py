@@ -9,6 +9,7 @@ from typing import Optional
 from unittest import mock
 
 from driver import results, saved
+from driver.build import SONAME
 
 from .support import Answer, CaseWithFolder, compare
 
@@ -81,7 +82,7 @@ class Programs(CaseWithFolder):
         self.assertIn("OMP_NUM_THREADS", run.context["ignored variables"])
 
     def test_a_backend_swapped_by_the_environment_is_refused(self) -> None:
-        if not (BUILD / "backends/tbb/libparlane.so.0").exists():
+        if not (BUILD / "backends/tbb" / SONAME).exists():
             self.skipTest("needs a second backend")
         with mock.patch.dict(os.environ, {"LD_LIBRARY_PATH": str(BUILD / "backends/tbb")}):
             self.assertIn("loaded parlane-tbb in place of parlane-native", self.compare().err)

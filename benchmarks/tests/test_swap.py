@@ -31,10 +31,10 @@ class Swap(CaseWithFolder):
                        text=True, check=True)
         return output
 
-    def library(self, name: str) -> Path:
+    def library(self, name: str, soname: str = SONAME) -> Path:
         return self.compile(f'const char* name(void) {{ return "{name}"; }}',
-                            self.folder / name / SONAME, "-shared", "-fPIC",
-                            f"-Wl,-soname,{SONAME}")
+                            self.folder / name / soname, "-shared", "-fPIC",
+                            f"-Wl,-soname,{soname}")
 
     def time(self, *command: object) -> Row:
         with contextlib.redirect_stderr(io.StringIO()):
@@ -56,6 +56,14 @@ class Swap(CaseWithFolder):
                                self.folder / "program")
         with self.assertRaisesRegex(Failure, "does not load libparlane.*statically"):
             self.time(program, self.log)
+
+    def test_a_program_of_another_version_is_refused(self) -> None:
+        other = self.library("other", "libparlane.so.0")
+        program = self.compile(_APPEND_NAME, self.folder / "program", str(other),
+                               f"-Wl,-rpath,{other.parent}")
+        with self.assertRaisesRegex(Failure, f"rebuild it against {SONAME}"):
+            self.time(program, self.log)
+        self.assertEqual(self.log.read_text(), "other ")
 
     def test_a_program_that_opens_its_own_copy_is_refused(self) -> None:
         source = "#include <dlfcn.h>\nint main(int n, char** v) { return !dlopen(v[n - 1], 1); }"

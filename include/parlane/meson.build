@@ -5,7 +5,6 @@ install_sdk = not meson.is_subproject()
 
 config = configuration_data()
 config.set('VERSION', meson.project_version())
-version_parts = meson.project_version().split('.')
 config.set('VERSION_MAJOR', version_parts[0])
 config.set('VERSION_MINOR', version_parts[1])
 config.set('VERSION_PATCH', version_parts[2])

@@ -5,6 +5,7 @@
 read -ra cc <<<"${CC:-cc}"
 read -ra cxx <<<"${CXX:-c++}"
 strict=(-Wall -Wextra -Wpedantic -Wconversion -Werror)
+soname=libparlane.so.$(cut -d. -f1,2 "$root/version.txt")
 
 sources=$work/sources
 cp -r "$root/tests/consumers" "$sources"
@@ -15,7 +16,7 @@ expect_consumer() {
   local printed loads=static
   printed=$("$3")
   [[ $printed == "$1" ]]
-  if [[ $(readelf -d "$3") == *'[libparlane.so.0]'* ]]; then loads=shared; fi
+  if [[ $(readelf -d "$3") == *"[$soname]"* ]]; then loads=shared; fi
   [[ $loads == "$2" ]]
 }
 
@@ -60,7 +61,7 @@ build_with_cmake() {
   for program in c_api kernels aten; do expect_consumer "$1" "$2" "$build/$program"; done
   if [[ $2 == shared ]]; then
     cmake --install "$build" --prefix "$build/bundle"
-    [[ -e $build/bundle/lib/libparlane.so.0 ]]
+    [[ -e $build/bundle/lib/$soname ]]
     expect_consumer "$1" "$2" "$build/bundle/bin/kernels"
   fi
 }

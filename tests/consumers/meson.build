@@ -1,5 +1,4 @@
-# The list of symbols holds names as they are mangled on 64-bit Linux.
-if on_linux and not static_only and cpp.sizeof('void*') == 8
+if on_linux and not static_only
   libraries = []
   foreach name, lib : backend_libs
     libraries += lib

@@ -5,6 +5,7 @@ find_package(parlane 1.0 CONFIG QUIET)
 if(parlane_FOUND)
   message(FATAL_ERROR "version ${parlane_VERSION} was taken for 1.0")
 endif()
+# Source that was written for an earlier minor version must go on building.
 find_package(parlane 0.1 CONFIG REQUIRED)
 
 add_executable(c_api ../c_api.c)
