@@ -73,14 +73,5 @@ bool detail::run_tuning(index_t begin, index_t end, double budget_seconds, const
   return found.complete;
 }
 
-namespace detail {
-/// For programs that were compiled before `noisy`.
-PARLANE_API bool run_tuning(index_t begin, index_t end, double budget_seconds,
-                            const tuning_job& job, tuning_point& best) {
-  bool noisy = false;
-  return run_tuning(begin, end, budget_seconds, job, best, noisy);
-}
-}  // namespace detail
-
 }  // namespace v1
 }  // namespace parlane

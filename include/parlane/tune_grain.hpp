@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <parlane/parallel_for.hpp>
-#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -29,16 +28,6 @@ struct tuning_result {
   bool complete;
   /// Whether the samples of a setting differed too much to trust `best`, as on a busy machine.
   bool noisy = false;
-
-  /// For structured bindings, which give the first three members.
-  template <std::size_t Index>
-  [[nodiscard]] auto& get() noexcept {
-    return std::get<Index>(std::tie(best, curve, complete));
-  }
-  template <std::size_t Index>
-  [[nodiscard]] const auto& get() const noexcept {
-    return std::get<Index>(std::tie(best, curve, complete));
-  }
 };
 
 namespace detail {
@@ -104,11 +93,3 @@ template <class Begin, class End, class Kernel>
 
 }  // namespace v1
 }  // namespace parlane
-
-template <>
-struct std::tuple_size<parlane::tuning_result> : std::integral_constant<std::size_t, 3> {};
-
-template <std::size_t Index>
-struct std::tuple_element<Index, parlane::tuning_result>
-    : std::tuple_element<
-          Index, std::tuple<parlane::tuning_point, std::vector<parlane::tuning_point>, bool>> {};

@@ -47,14 +47,13 @@ TEST(search, is_noisy_if_the_best_or_most_settings_vary) {
   EXPECT_TRUE(is_noisy({0, 20, 20}));
 }
 
-TEST(tuning_result, binds_to_three_names) {
+TEST(tuning_result, binds_a_name_to_each_member) {
   tuning_result result{{2, 8, 0.5}, {{1, 16, 1}}, true};
-  auto& [best, curve, complete] = result;
+  auto& [best, curve, complete, noisy] = result;
   EXPECT_EQ(&best, &result.best);
-  const auto [other_best, other_curve, is_complete] = result;
-  EXPECT_EQ(other_best.grain, 8);
-  EXPECT_EQ(other_curve.size(), curve.size());
-  EXPECT_TRUE(complete && is_complete);
+  EXPECT_EQ(&curve, &result.curve);
+  EXPECT_EQ(&complete, &result.complete);
+  EXPECT_EQ(&noisy, &result.noisy);
 }
 
 }  // namespace
