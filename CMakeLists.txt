@@ -124,11 +124,9 @@ set_target_properties(parlane_aten PROPERTIES EXPORT_NAME aten)
 target_include_directories(parlane_aten INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/compat>"
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/compat>")
-# Clients that see AT_PARALLEL_OPENMP guard their writes with OpenMP pragmas, which must count.
 target_link_libraries(parlane_aten INTERFACE parlane)
-if(BACKEND_OPENMP)
-  target_link_libraries(parlane_aten INTERFACE ${runtime})
-endif()
+include(packaging/aten-openmp.cmake)
+_parlane_add_openmp(parlane_aten)
 
 if(NOT is_top_level)
   set(parlane_BACKEND ${backend} PARENT_SCOPE)

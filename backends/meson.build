@@ -26,6 +26,15 @@ backend_library_kwargs = library_kwargs + (remake_library ? {'install_dir': fals
 # Users get the headers and the library, and no compiler flag.
 interface_dep = headers_dep.partial_dependency(includes: true, link_args: true)
 
+# For the OpenMP backend, and for parlane-aten on every backend.
+openmp_dep = dependency('openmp', required: false)
+# Meson 1.0 does not know the OpenMP versions of recent Clang.
+if not openmp_dep.found() and cpp.links(
+    '#include <omp.h>\nint main() { return omp_get_num_procs(); }', args: '-fopenmp',
+    name: 'OpenMP through -fopenmp')
+  openmp_dep = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
+endif
+
 foreach name : ['native', 'openmp', 'tbb']
   if name == selected_backend or build_tests or build_benchmarks
     subdir(name)

@@ -31,5 +31,6 @@ install(DIRECTORY include/compat/ATen include/compat/torch "${PROJECT_BINARY_DIR
 set(POINTER_SIZE ${CMAKE_SIZEOF_VOID_P})
 configure_file(packaging/parlane-config-version.cmake.in parlane-config-version.cmake @ONLY)
 configure_file(packaging/exported-config.cmake.in parlane-config.cmake @ONLY)
-install(FILES "${PROJECT_BINARY_DIR}/parlane-config.cmake"
+configure_file(packaging/aten-openmp.cmake aten-openmp.cmake COPYONLY)
+install(FILES "${PROJECT_BINARY_DIR}/parlane-config.cmake" "${PROJECT_BINARY_DIR}/aten-openmp.cmake"
               "${PROJECT_BINARY_DIR}/parlane-config-version.cmake" DESTINATION "${package}" ${when})

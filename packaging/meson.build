@@ -31,7 +31,9 @@ pkgconfig.generate(
   libraries_private: static_only ? [] : archive_needs,
   variables: {'backend': selected_backend},
 )
+aten_packages = {'parlane-aten': 'parlane'}
 if 'static' in shipped_libs
+  aten_packages += {'parlane-aten-static': 'parlane-static'}
   # By its path, since -lparlane finds the shared library wherever there is one.
   archive = '${libdir}/' + fs.name(shipped_libs['static'].full_path())
   pkgconfig.generate(
@@ -41,14 +43,15 @@ if 'static' in shipped_libs
     variables: {'backend': selected_backend},
   )
 endif
-pkgconfig.generate(
-  name: 'parlane-aten',
-  description: 'ATen/Parallel.h over parlane, without libtorch',
-  requires: 'parlane = ' + version,
-  subdirs: 'parlane-aten',
-  extra_cflags: aten_compile_args,
-  libraries: aten_link_args,
-)
+foreach name, base : aten_packages
+  pkgconfig.generate(
+    name: name,
+    description: 'ATen/Parallel.h over @0@, without libtorch'.format(base),
+    requires: base + ' = ' + version,
+    subdirs: 'parlane-aten',
+    libraries: openmp_dep,
+  )
+endforeach
 
 # The way from each of these folders to the prefix, so that an installed tree can be moved.
 cmake_dir = libdir / 'cmake' / 'parlane'
@@ -73,8 +76,6 @@ cmake_values = {
                                                : 'libparlane.so.' + abi_version),
   'IMPORT_FILE': like_msvc ? 'parlane.lib' : 'libparlane.dll.a',
   'CPP_RUNTIME': ' '.join(cpp_runtime),
-  'ATEN_COMPILE_ARGS': ';'.join(aten_compile_args),
-  'ATEN_LINK_ARGS': ';'.join(aten_link_args),
 }
 foreach kind : ['shared', 'static']
   file = kind in shipped_libs ? fs.name(shipped_libs[kind].full_path()) : ''
@@ -84,6 +85,7 @@ foreach file : ['parlane-config.cmake', 'parlane-config-version.cmake']
   configure_file(input: file + '.in', output: file, configuration: cmake_values,
                  install_dir: cmake_dir)
 endforeach
+install_data('aten-openmp.cmake', install_dir: cmake_dir)
 
 origin = host_machine.system() == 'darwin' ? '@loader_path' : '$ORIGIN'
 info_rpath = static_only ? '' : origin / prefix_from[get_option('bindir')] / libdir

@@ -37,5 +37,14 @@ void detail::aten_set_count(int count) {
 
 bool& detail::aten_in_intraop_task() noexcept { return in_intraop_task; }
 
+void detail::aten_run_chunk(int id, chunk_fn run, void* body, index_t begin, index_t end) {
+  core::thread_state& self = core::this_thread();
+  const core::scoped_value<core::position> inside(self.where);
+  self.where.lanes.lane = id;
+  self.where.in_region = true;
+  const core::body_scope scope(self);
+  run(body, begin, end);
+}
+
 }  // namespace v1
 }  // namespace parlane

@@ -2,15 +2,13 @@
 aten_install_dir = get_option('includedir') / 'parlane-aten'
 aten_config_template = files('Config.h.in')
 
+# Kernels guard their writes with OpenMP's pragmas, so they get its flag on every backend.
+if not openmp_dep.found()
+  message('The compiler has no OpenMP, so parlane-aten runs its kernels on one thread')
+endif
+
 aten_deps = {}
 foreach name, backend_dep : backend_deps
-  # Clients that see AT_PARALLEL_OPENMP guard their writes with OpenMP pragmas, which must count.
-  openmp_args = name == 'openmp' ? ['-fopenmp'] : []
-  if name == selected_backend
-    aten_compile_args = openmp_args
-    aten_link_args = openmp_args
-  endif
-
   # Meson generates a file only into the folder of its meson.build, so each backend has one.
   aten_config_kwargs = {
     'input': aten_config_template,
@@ -27,8 +25,7 @@ foreach name, backend_dep : backend_deps
   subdir(name / 'ATen')
 
   aten_deps += {name: declare_dependency(include_directories: ['.', name],
-                                         compile_args: openmp_args, link_args: openmp_args,
-                                         dependencies: backend_dep)}
+                                         dependencies: [backend_dep, openmp_dep])}
 endforeach
 
 aten_dep = aten_deps[selected_backend]

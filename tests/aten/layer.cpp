@@ -57,7 +57,9 @@ std::string folded(index_t end, index_t grain) {
       [](const std::string& left, const std::string& right) { return "(" + left + right + ")"; });
 }
 
-bool queues_intraop_tasks() { return std::string(backend_name()) != "openmp"; }
+bool queues_intraop_tasks() {
+  return at::detail::has_openmp && std::string(backend_name()) != "openmp";
+}
 
 void expect_inline_launches() {
   const int here = this_thread();

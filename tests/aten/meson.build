@@ -1,9 +1,21 @@
-# Only ATen/Config.h differs between backends, so all but package.cpp are compiled once.
+# Only ATen/Config.h differs between backends, so the backends share all but package.cpp.
 aten_headers_dep = aten_deps['native'].partial_dependency(includes: true, compile_args: true)
 aten_kwargs = {'dependencies': [aten_headers_dep, support_headers_dep],
                'override_options': unoptimised}
 
+# For a client that has dropped the package's flags.
+without_openmp_kwargs = aten_kwargs + {
+  'dependencies': [aten_headers_dep.partial_dependency(includes: true), support_headers_dep]}
+quiet_pragmas = cpp.get_supported_arguments('-Wno-unknown-pragmas')
+
 aten_layer_lib = static_library('layer', 'layer.cpp', kwargs: aten_kwargs)
+aten_pragmas_libs = [
+  static_library('pragmas', 'pragmas.cpp', cpp_args: [quiet_pragmas, '-DSUITE=aten_pragmas'],
+                 kwargs: aten_kwargs),
+  static_library('pragmas_without_openmp', 'pragmas.cpp',
+                 cpp_args: [quiet_pragmas, '-DSUITE=aten_pragmas_without_openmp'],
+                 kwargs: without_openmp_kwargs),
+]
 aten_example_lib = static_library('example', '../../docs/examples/aten_kernel.cpp',
                                   kwargs: aten_kwargs)
 # For ./differential.
@@ -16,11 +28,20 @@ if with_aten_module
   aten_module_exports = meson.current_source_dir() / 'module.map'
 endif
 
+# It links no OpenMP runtime. No backend takes part in its loops, so one is enough.
+test('aten_layer_without_openmp',
+     executable('layer_without_openmp', 'layer.cpp', link_whole: support_lib,
+                link_with: backend_libs['native'], kwargs: without_openmp_kwargs),
+     suite: ['aten', 'native'], timeout: 120)
+
 foreach name, aten : aten_deps
   in_suites = {'suite': ['aten', name], 'timeout': 120}
+  raised_limit = name == 'tbb' ? files('../conformance/tbb/threads.cpp') : []
   test('aten_layer_' + name,
-       executable('layer_' + name, link_whole: [aten_layer_lib, support_lib],
-                  dependencies: [aten, support_headers_dep]),
+       executable('layer_' + name, raised_limit,
+                  link_whole: [aten_layer_lib, aten_pragmas_libs, support_lib],
+                  dependencies: [aten, support_headers_dep, backend_needs[name]],
+                  override_options: unoptimised),
        kwargs: in_suites)
   test('example_aten_kernel_' + name,
        executable('example_' + name, link_whole: aten_example_lib, dependencies: aten),
@@ -28,7 +49,8 @@ foreach name, aten : aten_deps
   executable('trace_' + name, link_whole: aten_trace_lib, dependencies: aten,
              build_by_default: false)
 
-  package_args = ['-fno-exceptions', '-fno-rtti', '-Wconversion']
+  package_args = ['-fno-exceptions', '-fno-rtti', '-Wconversion',
+                  '-DCOMPILER_HAS_OPENMP=@0@'.format(openmp_dep.found().to_int())]
   modules = []
   if with_aten_module
     package_args += '-DWITH_MODULE'

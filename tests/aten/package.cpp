@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <thread>
 
-#if AT_PARALLEL_OPENMP != defined(_OPENMP)
-#error "The OpenMP flag must come with the OpenMP backend, and with no other"
+#if COMPILER_HAS_OPENMP != defined(_OPENMP)
+#error "The compiler's OpenMP flag must come with the package, on every backend"
 #endif
 #ifndef INTRA_OP_PARALLEL
 #error "INTRA_OP_PARALLEL is not defined"
@@ -48,7 +48,7 @@ int main() {
                                   [](int64_t a, int64_t b) { return a > b ? a : b; });
   };
   torch::intraop_launch_future([&] { check(items() == 3, "three chunks in a task"); })->wait();
-#if AT_PARALLEL_OPENMP
+#ifdef _OPENMP
 #pragma omp parallel num_threads(2)
 #pragma omp single
   check(items() == (omp_in_parallel() != 0 ? 9 : 3), "one chunk in the host's own team");

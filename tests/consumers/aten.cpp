@@ -1,15 +1,14 @@
-// A consumer written for ATen. It prints the backend that ATen/Config.h names.
+// A consumer written for ATen. If all is well, it prints only the backend that ATen/Config.h names.
 #include <ATen/Config.h>
 #include <ATen/Parallel.h>
 
 #include <cstdint>
 #include <cstdio>
 
-#if AT_PARALLEL_OPENMP != defined(_OPENMP)
-#error "the package must give the OpenMP flag on that backend, and on no other"
-#endif
-
 int main() {
+#if defined(_OPENMP) == defined(WITHOUT_OPENMP)
+  std::puts("the package must give the OpenMP flag on every backend, if the compiler has one");
+#endif
   at::set_num_threads(3);
   const std::int64_t ids = at::parallel_reduce(
       0, 30, 1, std::int64_t{0},

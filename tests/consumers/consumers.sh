@@ -27,7 +27,7 @@ query() {
   ask+=(pkg-config "--define-variable=prefix=$prefix")
   answer=$("${ask[@]}" "$package" --cflags)
   read -ra cflags <<<"$answer"
-  if [[ $linking == static && -e $libdir/libparlane.so ]]; then package=parlane-static; fi
+  if [[ $linking == static && -e $libdir/libparlane.so ]]; then package+=-static; fi
   answer=$("${ask[@]}" "$package" --libs)
   read -ra libs <<<"$answer"
   libs+=("-Wl,-rpath,$libdir")
@@ -51,12 +51,13 @@ check_pkg_config() {
   check "$name.aten" build_with_pkg_config "$@" parlane-aten aten.cpp "${cxx[@]}" -std=c++17
 }
 
+# build_with_cmake BACKEND LINKING PREFIX LIBDIR [OPTION]...
 build_with_cmake() {
   local build=$work/cmake static=OFF program
   if [[ $2 == static && -e $4/libparlane.so ]]; then static=ON; fi
   rm -rf "$build"
   cmake -S "$sources/cmake" -B "$build" -G Ninja "-DCMAKE_PREFIX_PATH=$3" \
-    "-Dparlane_USE_STATIC_LIBS=$static"
+    "-Dparlane_USE_STATIC_LIBS=$static" "${@:5}"
   cmake --build "$build"
   for program in c_api kernels aten; do expect_consumer "$1" "$2" "$build/$program"; done
   if [[ $2 == shared ]]; then

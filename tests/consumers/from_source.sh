@@ -46,7 +46,7 @@ build_with_defaults() {
   report=$("$parent_build/info")
   [[ $report == *'single pool: yes'* && $report != *'not optimised'* ]]
   if grep '"command".*/kernels\.dir/' "$parent_build/compile_commands.json" |
-    grep -E ' -(O|w |fexceptions|fvisibility|D)'; then
+    grep -E ' -(O|w |fexceptions|fopenmp|fvisibility|D)'; then
     return 1
   fi
   meson setup "$work/symbols" "$repository" "${alone[@]}" --unity=on
@@ -74,6 +74,7 @@ check_cmake() {
       check "fetch_content.git.$backend.$linking" build_from_source "$backend" "$linking"
     done
   done
+  check fetch_content.without_openmp build_from_source native static "${without_openmp[@]}"
   check meson_dist make_archive
   check "fetch_content.archive.$backend" build_from_source "$backend" static \
     "-DARCHIVE=$(echo "$work"/dist/meson-dist/*.tar.gz)"

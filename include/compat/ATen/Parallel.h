@@ -36,14 +36,32 @@
 #include <variant>
 #include <vector>
 
+// Kernels guard their writes with OpenMP's pragmas. A file that is compiled without OpenMP ignores
+// those, so its kernels run on the calling thread alone, as they do with libtorch. Each kind of
+// file has its own namespace, so that the linker never gives one the other's functions.
 #ifdef _OPENMP
 #include <omp.h>
+#define PARLANE_DETAIL_ATEN parlane_aten_with_openmp
+#else
+#define PARLANE_DETAIL_ATEN parlane_aten_without_openmp
 #endif
 
 #define INTRA_OP_PARALLEL
 
 namespace at {
-inline namespace parlane_aten {
+namespace detail {
+inline namespace PARLANE_DETAIL_ATEN {
+
+#ifdef _OPENMP
+inline constexpr bool has_openmp = true;
+#else
+inline constexpr bool has_openmp = false;
+#endif
+
+}  // namespace PARLANE_DETAIL_ATEN
+}  // namespace detail
+
+inline namespace PARLANE_DETAIL_ATEN {
 
 /// `x / y`, rounded up, for a positive `y` and an `x` that is not negative.
 constexpr std::int64_t divup(std::int64_t x, std::int64_t y) {
@@ -88,13 +106,14 @@ inline std::size_t get_num_interop_threads() {
 inline std::string get_parallel_info() {
   return "at::get_num_threads() : " + std::to_string(get_num_threads()) +
          "\nat::get_num_interop_threads() : " + std::to_string(get_num_interop_threads()) + "\n" +
+         (detail::has_openmp ? "" : "at:: loops : serial in this file, compiled without OpenMP\n") +
          parlane::get_parallel_info();
 }
 
-}  // namespace parlane_aten
+}  // namespace PARLANE_DETAIL_ATEN
 
 namespace internal {
-inline namespace parlane_aten {
+inline namespace PARLANE_DETAIL_ATEN {
 
 /// The customary grain for cheap items.
 inline constexpr std::int64_t GRAIN_SIZE = 32768;
@@ -108,11 +127,15 @@ inline void launch_no_thread_state(std::function<void()> task) {
   parlane::launch(std::move(task));
 }
 
-}  // namespace parlane_aten
+}  // namespace PARLANE_DETAIL_ATEN
 }  // namespace internal
 
 namespace detail {
-inline namespace parlane_aten {
+inline namespace PARLANE_DETAIL_ATEN {
+
+/// The profile's advice about grains and schedules cannot help a loop that gets no helpers.
+inline constexpr parlane::detail::call_kind profiled_as =
+    has_openmp ? parlane::detail::call_kind::aten : parlane::detail::call_kind::unjudged;
 
 /// The count for a loop over a non-empty range, or 1 if the loop is not to be split.
 inline int count_for(std::int64_t begin, std::int64_t end, std::int64_t grain) {
@@ -129,6 +152,21 @@ void run_whole(const Work& work) {
   parlane::detail::for_range(0, 1, 1, nullptr, whole);
 }
 
+/// Runs the chunks of the fixed schedule one after another on the caller, each with its own id.
+template <class Body>
+void run_on_caller(std::int64_t begin, std::int64_t end, const parlane::detail::loop_options& opts,
+                   const Body& body) {
+  auto call = [&](std::int64_t first, std::int64_t last) { body(first, last); };
+  const int chunks = parlane::detail::count_chunks(begin, end, opts);
+  const std::uint64_t size =
+      (parlane::detail::length(begin, end) - 1) / static_cast<std::uint64_t>(chunks) + 1;
+  for (int id = 0; id < chunks; ++id) {
+    const std::int64_t next = id + 1 < chunks ? parlane::detail::advance(begin, size) : end;
+    parlane::detail::aten_run_chunk(id, &parlane::detail::run_chunk<decltype(call)>, &call,
+                                    std::exchange(begin, next), next);
+  }
+}
+
 template <class Body>
 void run_split(std::int64_t begin, std::int64_t end, std::int64_t grain, int count,
                const Body& body) {
@@ -136,12 +174,16 @@ void run_split(std::int64_t begin, std::int64_t end, std::int64_t grain, int cou
   parlane::detail::loop_options opts;
   opts.schedule = parlane::schedule::fixed;
   opts.grain = parlane::detail::to_grain(grain);
-  parlane::detail::for_range(begin, end, opts.grain, &opts, body);
+  if constexpr (has_openmp) {
+    parlane::detail::for_range(begin, end, opts.grain, &opts, body);
+  } else {
+    detail::run_on_caller(begin, end, opts, body);
+  }
 }
 
 inline bool runs_intraop_inline() {
-  return std::string_view(parlane::backend_name()) == "openmp" || get_num_threads() == 1 ||
-         in_parallel_region() || parlane::detail::aten_in_intraop_task();
+  return !has_openmp || std::string_view(parlane::backend_name()) == "openmp" ||
+         get_num_threads() == 1 || in_parallel_region() || parlane::detail::aten_in_intraop_task();
 }
 
 /// Hands `task` to `queue`, so that it runs with this thread's count and knows that it is nested.
@@ -154,10 +196,10 @@ auto queue_intraop(const std::function<void()>& task, Queue queue) {
   });
 }
 
-}  // namespace parlane_aten
+}  // namespace PARLANE_DETAIL_ATEN
 }  // namespace detail
 
-inline namespace parlane_aten {
+inline namespace PARLANE_DETAIL_ATEN {
 
 /// Calls `body(b, e)` on at most get_num_threads() chunks that cover [begin, end), cut by the fixed
 /// schedule. A nested loop is one chunk with id 0. Rethrows one exception from the body. Throws
@@ -168,8 +210,8 @@ void parallel_for(std::int64_t begin, std::int64_t end, std::int64_t grain, cons
   grain = parlane::detail::to_grain(grain);
   if (begin >= end) return;
   const int count = detail::count_for(begin, end, grain);
-  const parlane::detail::recorded_call recorded(
-      site, "at::parallel_for", parlane::detail::call_kind::aten, begin, end, grain, nullptr);
+  const parlane::detail::recorded_call recorded(site, "at::parallel_for", detail::profiled_as,
+                                                begin, end, grain, nullptr);
   if (count == 1) return detail::run_whole([&] { body(begin, end); });
   detail::run_split(begin, end, grain, count, body);
 }
@@ -191,8 +233,8 @@ T parallel_reduce(std::int64_t begin, std::int64_t end, std::int64_t grain, cons
   T result = identity;
   if (begin >= end) return result;
   const int count = detail::count_for(begin, end, grain);
-  const parlane::detail::recorded_call recorded(
-      site, "at::parallel_reduce", parlane::detail::call_kind::aten, begin, end, grain, nullptr);
+  const parlane::detail::recorded_call recorded(site, "at::parallel_reduce", detail::profiled_as,
+                                                begin, end, grain, nullptr);
   if (count == 1) {
     detail::run_whole([&] { result = fold(begin, end, identity); });
     return result;
@@ -220,14 +262,14 @@ T parallel_reduce(std::int64_t begin, std::int64_t end, std::int64_t grain, cons
 /// parlane's handler. Throws as parlane::launch does.
 inline void launch(std::function<void()> task) { parlane::launch(std::move(task)); }
 
-/// Queues `task` on the loop threads. It runs inside this call instead on the OpenMP backend, at a
-/// count of one, and inside a parallel region or another such task.
+/// Queues `task` on the loop threads. It runs inside this call instead on the OpenMP backend, in a
+/// file without OpenMP, at a count of one, and inside a parallel region or another such task.
 inline void intraop_launch(const std::function<void()>& task) {
   if (detail::runs_intraop_inline()) return task();
   detail::queue_intraop(task, [](auto nested) { parlane::post(std::move(nested)); });
 }
 
-}  // namespace parlane_aten
+}  // namespace PARLANE_DETAIL_ATEN
 }  // namespace at
 
 namespace torch {

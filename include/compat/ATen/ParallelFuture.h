@@ -59,7 +59,7 @@ namespace at {
 using c10::intrusive_ptr;
 namespace ivalue = c10::ivalue;
 
-inline namespace parlane_aten {
+inline namespace PARLANE_DETAIL_ATEN {
 
 /// As intraop_launch(), with a future. A task that is not run inline goes to the inter-op pool.
 inline intrusive_ptr<ivalue::Future> intraop_launch_future(const std::function<void()>& task) {
@@ -73,5 +73,5 @@ inline intrusive_ptr<ivalue::Future> intraop_launch_future(const std::function<v
   return std::make_shared<ivalue::Future>(std::move(queued));
 }
 
-}  // namespace parlane_aten
+}  // namespace PARLANE_DETAIL_ATEN
 }  // namespace at

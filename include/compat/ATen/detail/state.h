@@ -4,6 +4,8 @@
 
 #include <parlane/config.h>
 
+#include <parlane/parallel_for.hpp>
+
 namespace parlane {
 inline namespace v1 {
 namespace detail {
@@ -14,6 +16,8 @@ PARLANE_API int aten_default_count() noexcept;
 PARLANE_API void aten_init_count() noexcept;
 PARLANE_API void aten_set_count(int count);
 PARLANE_API bool& aten_in_intraop_task() noexcept;
+/// Calls `run` with this thread in lane `id` of a split loop that has no helpers.
+PARLANE_API void aten_run_chunk(int id, chunk_fn run, void* body, index_t begin, index_t end);
 
 /// Raises a flag for a scope.
 class raised_flag {
