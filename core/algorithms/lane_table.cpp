@@ -1,4 +1,4 @@
-#include <parlane/per_lane.hpp>
+#include <parlane/detail/lane_table.hpp>
 #include <parlane/settings.hpp>
 
 #include "core/platform/compiler.hpp"

@@ -1,11 +1,11 @@
 // The values of a per_thread form a search tree, in which the digits of a thread's key choose the
 // path. A node is linked once and never moves, so there is nothing to lock or to resize, and a fork
-// finds the tree whole. Keys are never reused, so nothing has to happen when a thread ends.
-#include <atomic>
+// finds the tree whole. A key belongs to a thread_record, so it passes to a later thread with that.
 #include <parlane/per_thread.hpp>
 #include <stdexcept>
 
 #include "core/platform/compiler.hpp"
+#include "core/state/thread_record.hpp"
 
 namespace parlane::core {
 namespace {
@@ -15,16 +15,12 @@ using detail::thread_node;
 constexpr int digit_bits = 3;
 static_assert(std::extent_v<decltype(thread_node::below)> == 1 << digit_bits);
 
-/// 0, which no node has, until the thread makes its first value.
-thread_local std::uint64_t own_key = 0;
-
-std::uint64_t new_key() noexcept {
-  // Multiples of the golden ratio spread evenly, which keeps the tree balanced.
-  constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
-  static std::atomic<std::uint64_t> made{0};
-  // Each copy of parlane in a process counts from far away from the others.
-  const std::uint64_t start = reinterpret_cast<std::uintptr_t>(&made) * golden;
-  return (start + made.fetch_add(1, std::memory_order_relaxed)) * golden;
+/// Multiples of the golden ratio spread evenly, which keeps the tree balanced. An odd factor gives
+/// each record a key of its own, also among several copies of parlane.
+std::uint64_t own_key() {
+  const thread_record* const own = record_of(this_thread());
+  if (own == nullptr) throw std::bad_alloc();
+  return reinterpret_cast<std::uintptr_t>(own) * std::uint64_t{0x9e3779b97f4a7c15};
 }
 
 /// The link below `node` for the first digit of `path`, which loses that digit.
@@ -48,8 +44,8 @@ void visit_subtree(thread_node* node, detail::thread_table::visitor visit, void*
 namespace parlane {
 inline namespace v1 {
 
-detail::thread_node* detail::thread_table::find() const noexcept {
-  const std::uint64_t key = core::own_key;
+detail::thread_node* detail::thread_table::find() const {
+  const std::uint64_t key = core::own_key();
   std::uint64_t path = key;
   thread_node* node = platform::load_pointer(root_);
   while (node != nullptr && node->key != key)
@@ -58,8 +54,7 @@ detail::thread_node* detail::thread_table::find() const noexcept {
 }
 
 detail::thread_node& detail::thread_table::add(thread_node& fresh) noexcept {
-  while (core::own_key == 0) core::own_key = core::new_key();
-  fresh.key = core::own_key;
+  fresh.key = core::own_key();
   std::uint64_t path = fresh.key;
   for (thread_node** link = &root_;;) {
     thread_node* node = platform::load_pointer(*link);

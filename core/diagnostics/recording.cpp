@@ -45,7 +45,6 @@ unsigned start() noexcept {
     if (const std::string_view value = value_of(profile_variable); is_on(value)) {
       // One that cannot go to its file goes to stderr, and is not lost.
       if (!parse_switch(value)) profile_file = output::open(profile_variable, "profile", value);
-      prepare_tallies();
       on |= recording::profile;
     }
   } catch (const std::bad_alloc&) {

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <tuple>
 
-#include "core/diagnostics/thread_slots.hpp"
 #include "core/platform/process.hpp"
 #include "core/sync/spin_lock.hpp"
+#include "core/sync/thread_slots.hpp"
 
 namespace parlane::core {
 namespace {
@@ -107,8 +107,6 @@ void tally::add(const tally& other) noexcept {
     findings[why].lost += more.lost;
   }
 }
-
-void prepare_tallies() { slots::prepare(); }
 
 tally_entry* own_entry(const origin& from) noexcept {
   thread_tallies* const own = slots::own();

@@ -65,9 +65,6 @@ struct profile_row {
   tally sums;
 };
 
-/// Comes first, and once. Throws std::bad_alloc.
-void prepare_tallies();
-
 struct tally_entry;
 
 /// The calling thread's, which lasts. Null if memory has run out.

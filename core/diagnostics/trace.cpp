@@ -4,11 +4,11 @@
 #include <charconv>
 #include <cstdio>
 
-#include "core/diagnostics/thread_slots.hpp"
 #include "core/diagnostics/trace_file.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/text.hpp"
 #include "core/state/thread_state.hpp"
+#include "core/sync/thread_slots.hpp"
 
 namespace parlane::core {
 namespace {
@@ -121,7 +121,6 @@ void add_event(const activity& what, AddArguments add_arguments) noexcept {
 
 bool start_trace(output* to) {
   if (to == nullptr) return false;
-  writers::prepare();
   writer* const own = writers::own();
   if (own == nullptr) throw std::bad_alloc();
   process = platform::process_id();

@@ -92,9 +92,10 @@ struct call : scope {
   bool run_as_guest(thread_state& self, lane& own, int slot, Work work,
                     bool keeps_its_own = false) noexcept;
 
-  /// For the caller: helps with work within the call until `is_over()`, or a fork.
+  /// For the caller: helps with work within the call until `is_over()`, or a fork. A team's
+  /// member helps `only_with_shares`.
   template <class Over>
-  void await(thread_state& self, lane& own, Over is_over) noexcept;
+  void await(thread_state& self, lane& own, Over is_over, bool only_with_shares = false) noexcept;
 
   /// For the caller, once it has ended: passes on its floating-point flags, and throws if it
   /// failed or was stopped. The record is then as new.
@@ -157,13 +158,15 @@ bool call::run_as_guest(thread_state& self, lane& own, int slot, Work work,
 }
 
 template <class Over>
-PARLANE_DETAIL_NOINLINE void call::await(thread_state& self, lane& own, Over is_over) noexcept {
+PARLANE_DETAIL_NOINLINE void call::await(thread_state& self, lane& own, Over is_over,
+                                         bool only_with_shares) noexcept {
   thief helping(self, own, this == own.home.whole ? nullptr : this);
   const bool polls = with.stop != nullptr && with.stop->is_polled_by(self);
   const platform::nanos spin =
       std::min(spin_in(own.home), polls ? tuning::poll_interval : platform::forever);
   const auto is_ready = [&] { return own.home.is_orphaned() || is_over(); };
   helping.steal_only_until(is_over);
+  if (only_with_shares) helping.steal_only_shares();
   const auto longest_sleep = [&] {
     const bool goes_on = polls && !halted.load() && !should_stop(self);
     return goes_on ? tuning::poll_interval : platform::forever;

@@ -131,7 +131,8 @@ class caller {
     plan_ = make_plan(spec_, past_, threads, cpu_count(), true);
     loop record;
     record.is_reserved.store(spec_.gathers, std::memory_order_relaxed);  // Published by the push.
-    record.audience = spec_.audience;
+    record.owning_team = spec_.owning_team;
+    record.is_teams_share = spec_.owning_team != nullptr;
     record.parent = outer_.helped;
     describe(record, threads, is_lower ? &lower : around.with.quota, around.with.region_lanes);
     record.what = spec_.what;

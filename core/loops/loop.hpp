@@ -66,9 +66,9 @@ struct loop : call {
   /// Its units are kept for threads that have yet to come: a home for its lane's helper, and those
   /// of a nested loop for any newcomer. Only its caller lifts that.
   std::atomic<bool> is_reserved{false};
-  /// If not null, only threads that have this as their own may take units. They bring their own
-  /// state.
-  const void* audience = nullptr;
+
+  /// For a loop of team::share(): only this team's members may take its work. Otherwise null.
+  const void* owning_team = nullptr;
 
   /// Written by lanes as they finish.
   alignas(platform::cache_line) join_counter done;

@@ -28,7 +28,7 @@ template <class Work>
 void run_inline(thread_state& self, int count, const detail::loop_options* opts, call_stop* stop,
                 Work work) {
   const scoped_value<position> inside(self.where);
-  self.where.lanes = {detail::lone_lane, count};
+  self.where.lanes = {0, count};
   self.where.count_was_chosen = chooses_count(self, opts);
   if (stop != nullptr && stop->requested(self)) throw cancelled();
   const body_scope body(self);

@@ -96,15 +96,6 @@ PARLANE_DETAIL_NOINLINE bool run_observed(index_t begin, index_t end, index_t gr
   return run_loop(begin, end, grain, run, body, opts, identity);
 }
 
-PARLANE_DETAIL_INLINE detail::inline_entry enter_inline_as(int lane) noexcept {
-  thread_state& self = this_thread();
-  detail::lane_state& lanes = self.where.lanes;
-  const detail::lane_state saved = lanes;
-  // Deciding a default reads files, so one that is still undecided stays so.
-  lanes = {lane, known_count(self)};
-  return {&lanes, saved};
-}
-
 }  // namespace
 }  // namespace parlane::core
 
@@ -125,16 +116,15 @@ int detail::count_chunks(index_t begin, index_t end, const loop_options& opts) {
                               .units);
 }
 
-detail::inline_entry detail::begin_inline() noexcept { return core::enter_inline_as(inline_lane); }
+detail::inline_entry detail::begin_inline() noexcept {
+  core::thread_state& self = core::this_thread();
+  const lane_state saved = self.where.lanes;
+  // Deciding a default reads files, so one that is still undecided stays so.
+  self.where.lanes = {0, core::known_count(self)};
+  return {&self.where.lanes, saved};
+}
 
-namespace detail {
-/// For programs that were compiled before begin_inline().
-PARLANE_API inline_entry enter_inline() noexcept;
-}  // namespace detail
-
-detail::inline_entry detail::enter_inline() noexcept { return core::enter_inline_as(silent_lane); }
-
-int get_thread_num() noexcept { return core::this_thread().where.lane_number(); }
+int get_thread_num() noexcept { return core::this_thread().where.lanes.number(); }
 
 bool in_parallel_region() noexcept { return core::this_thread().where.in_region; }
 

@@ -106,7 +106,7 @@ class fork_job final : public job, public call {
 
 PARLANE_DETAIL_NOINLINE void run_in_turn(thread_state& self, functions all, int count,
                                          call_stop* stop) {
-  const scoped_value<detail::lane_state> lanes(self.where.lanes, {detail::lone_lane, count});
+  const scoped_value<detail::lane_state> lanes(self.where.lanes, {0, count});
   const scoped_value<bool> in_region(self.where.in_region,
                                      self.where.in_region || count > 1 || stop != nullptr);
   for (int next = 0; next < all.count; ++next) {

@@ -24,7 +24,7 @@ struct loop_spec {
   /// its first item must lift that unless all have come.
   bool gathers = false;
   /// As in `loop`. Only for a nested one.
-  const void* audience = nullptr;
+  const void* owning_team = nullptr;
 };
 
 struct plan {

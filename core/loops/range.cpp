@@ -50,7 +50,7 @@ void range::drain(thread_state& self, platform::nanos allowance) noexcept {
 
 void range::drain_as_guest(thread_state& self, int slot) noexcept {
   own_loop().run_as_guest(
-      self, lane_, slot, [&] { drain(self); }, own_loop().audience != nullptr);
+      self, lane_, slot, [&] { drain(self); }, own_loop().owning_team != nullptr);
 }
 
 bool range::report(bool is_caller) noexcept {
@@ -62,7 +62,7 @@ bool range::report(bool is_caller) noexcept {
 }
 
 bool range::admit(loop& of, thief& to, loot& part) noexcept {
-  if (of.audience != nullptr && of.audience != to.thread.audience) return false;
+  if (of.owning_team != nullptr && of.owning_team != to.thread.sharing_team) return false;
   if (of.is_reserved.load() && (&of == to.home.whole || &of == to.thread.where.loop)) return false;
   part.work = &of;
   part.is_range = of.admit(to, part);

@@ -24,6 +24,8 @@ struct scope {
   /// The nearest scope around it that its maker was helping with. Those in between are left out,
   /// since their waiter is the maker itself. So the chain grows with steals, and not with depth.
   const scope* parent = nullptr;
+  /// It is a loop of team::share().
+  bool is_teams_share = false;
   /// What has not started is to be skipped.
   std::atomic<bool> halted{false};
 };

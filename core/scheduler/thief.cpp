@@ -22,6 +22,11 @@ std::uint32_t thief::random() noexcept {
   return thread.random >> 8;
 }
 
+bool thief::may_take(const scope* owner) const noexcept {
+  if (only_shares_) return owner != nullptr && owner->is_teams_share;
+  return limit_ == nullptr || (owner != nullptr && owner->is_within(*limit_));
+}
+
 bool thief::take(lane& victim, loot& part) noexcept {
   // Asked under the lock, or it could take work that came after the reach was lowered, or after
   // its wait had ended.
@@ -34,8 +39,7 @@ bool thief::take(lane& victim, loot& part) noexcept {
     // A waiter skips the middle of a long deque. Whoever made a scope can finish it alone.
     if (limit_ != nullptr && ++looks == longest_look) offer = victim.jobs.newest();
     platform::prefetch_for_write(offer);
-    const bool allowed =
-        limit_ == nullptr || (offer->owner != nullptr && offer->owner->is_within(*limit_));
+    const bool allowed = may_take(offer->owner);
     lineage_ = offer->owner != nullptr && offer->owner != home.whole ? mark_of(offer->owner) : 0;
     if (allowed && offer->give(victim, *this, part)) return true;
   }

@@ -20,6 +20,10 @@ class thief {
     has_ended_ = [](const void* wait) { return (*static_cast<const Over*>(wait))(); };
   }
 
+  /// From now on it takes only chunks of its team's share(). A member that waits for the others
+  /// may have scratch values in use, and its lane is its rank.
+  void steal_only_shares() noexcept { only_shares_ = true; }
+
   /// Tries one lane.
   bool rob(int victim, loot& part) noexcept;
   /// Tries a few of the lanes that offer work, nearest to `near` first. It stops at `has_news()`,
@@ -92,9 +96,11 @@ class thief {
  private:
   static constexpr int few = 4;
 
+  [[nodiscard]] bool may_take(const scope* owner) const noexcept;
   bool take(lane& victim, loot& part) noexcept;
 
   const scope* const limit_;
+  bool only_shares_ = false;
   const void* wait_ = nullptr;
   bool (*has_ended_)(const void* wait) = nullptr;
   int last_victim_ = 0;

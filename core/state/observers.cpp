@@ -58,7 +58,7 @@ observed_activity::observed_activity(const observed_activity& loop, index_t begi
             loop.what_.id,
             begin,
             end,
-            this_thread().where.lane_number(),
+            this_thread().where.lanes.number(),
             0},
       muted_(loop.muted_) {
   start();

@@ -26,6 +26,7 @@ class stop_scope;
 struct lane;
 struct scope;
 struct task_frame;
+struct thread_record;
 
 /// Where in loops a thread is. Whatever changes it puts the old value back.
 struct position {
@@ -38,8 +39,6 @@ struct position {
     stop = link;
     stop_born = platform::generation();
   }
-  /// What get_thread_num() returns. `lanes` has several names for lane 0.
-  [[nodiscard]] int lane_number() const noexcept { return lanes.lane < 0 ? 0 : lanes.lane; }
 
   detail::lane_state lanes{0, 0};
   bool in_region = false;
@@ -76,6 +75,8 @@ struct thread_state {
   position where;
   list<dependent> dependents;
   std::uint64_t dependents_made = 0;
+  /// Null until it first needs one.
+  thread_record* record = nullptr;
   /// Where the tasks go that the innermost task of a task_scope adds to that scope.
   job* branch = nullptr;
   /// The innermost launched task that the thread is running.
@@ -87,7 +88,7 @@ struct thread_state {
   /// The innermost team that it is a member of.
   detail::team_member* member = nullptr;
   /// That team, while it is in a shared loop of it; null otherwise.
-  const void* audience = nullptr;
+  const void* sharing_team = nullptr;
   /// The newest entry hook that it has seen.
   std::uint64_t entered = 0;
   /// What its source wants called each time that it takes another's work.
@@ -181,21 +182,6 @@ class body_scope {
 
   thread_state& self_;
   std::uint64_t earlier_;
-};
-
-/// For a waiter that runs tasks. It may have sized buffers by its ATen count, so it gets that back.
-class aten_count_keeper {
- public:
-  aten_count_keeper() noexcept = default;
-  aten_count_keeper(const aten_count_keeper&) = delete;
-  aten_count_keeper& operator=(const aten_count_keeper&) = delete;
-  ~aten_count_keeper() {
-    if (saved_ != 0) count_ = saved_;
-  }
-
- private:
-  int& count_ = this_thread().aten_count;
-  int saved_ = count_;
 };
 
 /// Marks a thread as running another thread's code.

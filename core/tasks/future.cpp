@@ -62,7 +62,6 @@ bool claim_to_run_here(task& item) noexcept {
 /// task keeps its antecedent alive, which makes the walk safe.
 void run_or_wait(task& wanted) {
   if (claim_to_run_here(wanted)) {
-    const aten_count_keeper keeper;
     const unwinding_watch unwinding(this_thread());
     task* oldest = &wanted;
     while (oldest->antecedent != nullptr && claim_to_run_here(*oldest->antecedent)) {
@@ -100,7 +99,10 @@ void fulfil(task& item) noexcept {
   {
     const at_work_scope at_work(self);
     spend(item, false);
-    if (item.antecedent != nullptr) drop(*item.antecedent);
+    if (item.antecedent != nullptr) {
+      const outside_loops fresh_start(self);
+      drop(*item.antecedent);
+    }
   }
   on_step();
   const std::uint32_t before = item.state.fetch_or(task::done);

@@ -217,7 +217,6 @@ PARLANE_DETAIL_NOINLINE bool group::wait_for_others(task_lane& from) noexcept {
 
 group::outcome group::wait() noexcept {
   const std::uint32_t earlier = bad_outcomes_.load();
-  const aten_count_keeper keeper;
   outcome result;
   for (;;) {
     if (born_.load() != platform::generation()) forget_parents_tasks();

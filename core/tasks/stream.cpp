@@ -63,7 +63,6 @@ void run_or_wait(graph_lock& lock, const event_state& goal) {
 
 /// Runs the tasks that `wanted` depends on, unless another thread does, so it needs no free thread.
 void work_towards(event_state& wanted) {
-  const aten_count_keeper keeper;
   const unwinding_watch unwinding(this_thread());
   // The stream of each event here waits for the next one. Walking that chain anew after every task
   // would take quadratic time.

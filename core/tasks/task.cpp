@@ -32,12 +32,7 @@ task* allocate(const detail::task_ops& ops, context_set contexts, bool recycle) 
   return item;
 }
 
-void compute_outcome(task& item, thread_state& self) noexcept {
-  const scoped_value<position> outside_loops(self.where, {});
-  const body_scope body(self);
-  self.where.lanes = {detail::lone_lane, item.count};
-  self.where.count_was_chosen = item.count != 0;
-  self.where.executors = item.executors.get();
+void compute_outcome(task& item) noexcept {
   const platform::fp_guard fp(item.fp_mode);
   task* const before = item.has_owner ? nullptr : item.antecedent;
   const bool has_input = before != nullptr && (before->state.load() & task::done) != 0;
@@ -52,10 +47,10 @@ void compute_outcome(task& item, thread_state& self) noexcept {
   });
 }
 
-PARLANE_DETAIL_NOINLINE void compute_observed(task& item, thread_state& self) noexcept {
+PARLANE_DETAIL_NOINLINE void compute_observed(task& item) noexcept {
   const observed_task observed(item.name);
   const metered_task metered;
-  compute_outcome(item, self);
+  compute_outcome(item);
 }
 
 }  // namespace
@@ -90,7 +85,11 @@ void spend(task& item, bool skip, group* in_group, const scope* helped) noexcept
   const task_frame frame{item, self.task, in_group, helped};
   const scoped_value<const task_frame*> in_task(self.task, &frame);
   const at_work_scope at_work(self);
-  if (!skip) is_observed() ? compute_observed(item, self) : compute_outcome(item, self);
+  const outside_loops fresh_start(self);
+  self.where.lanes.count = item.count;
+  self.where.count_was_chosen = item.count != 0;
+  self.where.executors = item.executors.get();
+  if (!skip) is_observed() ? compute_observed(item) : compute_outcome(item);
   layout::clear(item);
 }
 

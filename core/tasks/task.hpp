@@ -129,6 +129,19 @@ struct task_frame {
   const scope* helped;
 };
 
+/// A task runs outside any loop, whichever thread runs it, and so do the destructors of what it
+/// holds. It neither sees nor changes the count that the thread keeps for ATen.
+class outside_loops {
+ public:
+  explicit outside_loops(thread_state& self) noexcept
+      : where_(self.where, {}), aten_count_(self.aten_count, 0), body_(self) {}
+
+ private:
+  const scoped_value<position> where_;
+  const scoped_value<int> aten_count_;
+  const body_scope body_;
+};
+
 /// Captures the calling thread's state in a task that is neither queued nor counted. Throws
 /// std::bad_alloc, or what the callable's constructor or a context's hook throws.
 task& make_task(const detail::task_ops& ops, void* source, const char* name, std::uint32_t state,

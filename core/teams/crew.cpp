@@ -75,12 +75,13 @@ void crew::join(int place) {
     return;
   }
   const scoped_value<team_member*> current(self.member, &own);
-  const scoped_value<const void*> in_no_loop(self.audience, nullptr);
+  const scoped_value<const void*> in_no_loop(self.sharing_team, nullptr);
   const scoped_value<position> inside(self.where);
-  // The others may help with the caller's loops too.
+  // So that a share() of the caller's is within the team too, and wakes members that wait.
   if (own.gathering != nullptr) self.where.helped = own.gathering;
   if (own.gathering != nullptr && !assemble(self, own)) return;
-  self.where.lanes.lane = own.rank;
+  self.where.lanes = {own.rank, own.size};
+  own.has_begun = true;
   work(self, own);
 }
 
@@ -164,7 +165,8 @@ bool crew::arrive(const team_member& own, int place) noexcept {
 template <class Over>
 void crew::wait(thread_state& self, const team_member& own, Over is_over) const noexcept {
   if (is_over() || spinner().until(is_over, patience_for(own.size))) return;
-  own.gathering->await(self, *self.where.own_lane, is_over);
+  // While the team gathers, no member has begun, and a waiter may take the places of absent ones.
+  own.gathering->await(self, *self.where.own_lane, is_over, own.has_begun);
 }
 
 void crew::pass(thread_state& self, team_member& own) {

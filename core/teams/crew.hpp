@@ -24,6 +24,7 @@ struct detail::team_member {
   int rank;
   int size;
   std::uint8_t phase = 0;
+  bool has_begun = false;
   /// It is in a body of single() or share().
   bool is_inside = false;
   /// Its body of the latter, and its lane and count there.

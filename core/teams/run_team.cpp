@@ -23,7 +23,7 @@ void collectively(team_member& own, const char* name, Work work) {
   try {
     const scoped_value<bool> inside(own.is_inside, true);
     // It helps with the others' homes while it waits.
-    const scoped_value<const void*> audience(self.audience);
+    const scoped_value<const void*> sharing(self.sharing_team);
     own.note(own.phase);
     if (!own.all.is_broken()) work(self);
     own.all.pass(self, own);
@@ -59,7 +59,7 @@ void run_home(thread_state& self, const team_member& own, const work& whole) {
                  false,
                  own.all.stop,
                  site(identity_of(own.run, nullptr), home.length)};
-  spec.audience = self.audience;
+  spec.owning_team = self.sharing_team;
   // With exceptions a stop ends the team. Without, the members go on to the barrier.
   if (own.all.has_exceptions) return run_shared(self, spec);
   completes_under(spec.stop, self, [&](call_stop* /*stop*/) { run_shared(self, spec); });
@@ -101,7 +101,7 @@ void detail::team_share(team_member& own, index_t begin, index_t end, index_t gr
     own.run = run;
     own.body = body;
     own.lanes = {own.rank, core::count_of(self)};
-    self.audience = &own.all;
+    self.sharing_team = &own.all;
     const std::uint64_t unit = grain == no_grain ? 1 : static_cast<std::uint64_t>(grain);
     core::run_home(self, own, {&core::run_own_body, nullptr, begin, length(begin, end), unit});
   });

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <parlane/detail/lane_table.hpp>
 #include <parlane/detail/phases.hpp>
-#include <parlane/per_lane.hpp>
 #include <type_traits>
 #include <utility>
 

@@ -2,8 +2,8 @@
 
 #include <iterator>
 #include <optional>
+#include <parlane/detail/lane_table.hpp>
 #include <parlane/detail/phases.hpp>
-#include <parlane/per_lane.hpp>
 #include <type_traits>
 #include <vector>
 

@@ -22,9 +22,9 @@ class thread_table {
  public:
   using visitor = void (*)(thread_node& node, void* context);
 
-  /// The calling thread's node, or null.
-  [[nodiscard]] PARLANE_API PARLANE_DETAIL_HOT_CALL thread_node* find() const noexcept;
-  /// The calling thread's node, which is `fresh` if it had none.
+  /// The calling thread's node, or null. Throws std::bad_alloc.
+  [[nodiscard]] PARLANE_API PARLANE_DETAIL_HOT_CALL thread_node* find() const;
+  /// After find(): the calling thread's node, which is `fresh` if it had none.
   PARLANE_API thread_node& add(thread_node& fresh) noexcept;
   PARLANE_API void each(visitor visit, void* context) const;
   /// Empties the table, and then calls `destroy` on what it held.
@@ -64,7 +64,7 @@ class exemplar_room<T, true> {
 }  // namespace detail
 
 /// One `T` for each thread that asks for one, on cache lines of its own, from any loop, scope, task
-/// or plain thread. A value never moves, outlives its thread, and is never given to another.
+/// or plain thread. A value never moves. When its thread ends, it passes as it is to a later one.
 template <class T>
 class per_thread {
  public:

@@ -98,6 +98,24 @@ TEST(L12_reach, the_token_is_that_of_the_innermost_call_that_can_stop) {
   });
 }
 
+TEST(L12_reach, a_task_and_the_end_of_what_it_holds_are_outside_the_waiters_loop) {
+  const auto expect_outside = [](const void* /*held*/) {
+    EXPECT_FALSE(current_stop_token().stop_requested() || in_parallel_region());
+  };
+  const auto held = [&] { return std::shared_ptr<const void>(nullptr, expect_outside); };
+  while_task_threads_are_held([&] {
+    future<void> task = launch([kept = held()] { return kept; }).then([](const auto&) {});
+    task_group group;
+    group.run([kept = held()] {});
+    const stop_source source;
+    parallel_for(0, 1, options().stop(source.get_token()), [&](index_t, index_t) {
+      source.request_stop();
+      task.get();
+      group.wait();
+    });
+  });
+}
+
 TEST(L12_reach, a_guard_hides_the_token_until_it_ends) {
   for_each_count([](int) {
     after_each_kind_of_stop([] {

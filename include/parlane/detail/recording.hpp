@@ -17,7 +17,7 @@ enum class call_kind : int {
   functions = 2,
   /// It has an item for each thread.
   team = 3,
-  /// A loop of <ATen/Parallel.h>, which has its own count.
+  /// A loop of <ATen/Parallel.h>.
   aten = 4,
   /// The user has no say in how it uses its threads.
   unjudged = 5,

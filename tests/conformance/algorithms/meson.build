@@ -1,4 +1,4 @@
-conformance_sources += files('forks.cpp', 'locals.cpp', 'loops.cpp', 'number_sorts.cpp', 'rules.cpp',
+conformance_sources += files('forks.cpp', 'lane_values.cpp', 'locals.cpp', 'loops.cpp', 'number_sorts.cpp', 'rules.cpp',
                              'scans.cpp', 'scopes.cpp', 'sequences.cpp', 'sorts.cpp')
 if on_linux
   conformance_sources += files('memory.cpp')

@@ -17,6 +17,7 @@ int checked_team(const options& opts = {}) {
   const int caller = this_thread();
   run_team(opts, [&](team& own) {
     EXPECT_EQ(this_thread() == caller, own.rank() == 0);
+    EXPECT_EQ(get_num_threads(), own.size());
     {
       const std::lock_guard<std::mutex> lock(mutex);
       ranks.insert(own.rank()), sizes.insert(own.size()), threads.insert(this_thread());
@@ -126,12 +127,25 @@ TEST(M2_barrier, keeps_phases_apart) {
   }
 }
 
-TEST(M2_barrier, its_waiters_help_with_a_members_loop) {
-  on_a_team_of(3, [](team& own) { own.single([] { on_every_lane(3, [](int) {}); }); });
-  on_a_team_of(3, [](team& own) {
-    if (own.rank() == 2) on_every_lane(3, [](int) {});
-    own.barrier();
-  });
+TEST(M2_barrier, its_waiters_run_no_other_members_loops_or_tasks) {
+  for (const int busy : {0, 2}) {
+    on_a_team_of(3, [&](team& own) {
+      const auto stay_here = [here = this_thread()] {
+        EXPECT_EQ(this_thread(), here);
+        pause_us(300);
+      };
+      const auto work = [&] {
+        parallel_for(0, 9, fixed(), [&](index_t, index_t) { stay_here(); });
+        parallel_invoke(stay_here, stay_here, stay_here);
+        task_scope scope;
+        for (int i = 0; i < 4; ++i) scope.run(stay_here);
+      };
+      if (own.rank() == busy) work();
+      own.barrier();
+      own.single(work);
+      own.share(0, 3, [&](index_t b, index_t e) { b <= busy&& busy < e ? work() : void(); });
+    });
+  }
 }
 
 TEST(M2_share, cuts_at_grains_and_gives_each_member_its_own_body) {

@@ -77,19 +77,15 @@ TEST(L15_entry, each_hook_runs_once_on_each_helper_before_its_work) {
 }
 
 TEST(L15_entry, a_thread_that_waits_enters_before_it_helps) {
-  for (const int owner : {0, 1}) {
-    on_a_team_of(2, [&](team& own) {
-      own.barrier();
-      if (own.rank() == owner) {
-        const visitors late;
-        const int caller = this_thread();
-        on_every_lane(2, [&](int) {
-          if (this_thread() != caller) late.expect_entered();
-        });
-      }
-      own.barrier();
+  if (!nested_loops_get_helpers()) GTEST_SKIP() << "no helper can reach a nested loop";
+  on_every_lane(2, [&](int lane) {
+    if (lane == 0) return;
+    const visitors late;
+    const int caller = this_thread();
+    on_every_lane(2, [&](int) {
+      if (this_thread() != caller) late.expect_entered();
     });
-  }
+  });
 }
 
 /// Runs `work` on the one thread of an executor, for a loop or a task, and returns it once it has

@@ -1,0 +1,113 @@
+// The values of a per_lane. Lanes are unique within one loop only, so nested loops and concurrent
+// callers may be in the same lane at once. Each lane therefore has a list of cells, and a body
+// takes the first that no other thread holds. While one loop at a time uses the object, that is the
+// first.
+#include <parlane/per_lane.hpp>
+
+#include "core/platform/compiler.hpp"
+#include "core/state/thread_record.hpp"
+#include "core/sync/steps.hpp"
+
+namespace parlane::core {
+namespace {
+
+struct alignas(platform::cache_line) lane_cell {
+  /// The hold that the cell has this stamp from, if its body is still running.
+  [[nodiscard]] const lane_hold* holder_at(std::uint64_t seen) const noexcept {
+    const lane_hold* const hold = holder.load();
+    return hold != nullptr && hold->stamp.load() == seen ? hold : nullptr;
+  }
+
+  bool try_take(const lane_hold& hold) noexcept {
+    std::uint64_t seen = stamp.load();
+    if (seen == lane_hold::changing_hands || holder_at(seen) != nullptr) return false;
+    on_step();
+    // Stamps are never reused, so this fails if another thread has come in between.
+    if (!stamp.compare_exchange_strong(seen, lane_hold::changing_hands)) return false;
+    holder.store(&hold, std::memory_order_release);
+    stamp.store(hold.stamp.load(std::memory_order_relaxed), std::memory_order_release);
+    return true;
+  }
+
+  std::atomic<std::uint64_t> stamp{lane_hold::never_held};
+  std::atomic<const lane_hold*> holder{nullptr};
+  /// The lane's next cell, as in the table's entries.
+  void* next = nullptr;
+  /// Null until the first holder has made it.
+  void* value = nullptr;
+};
+
+lane_cell* cell_at(void* const& link) noexcept {
+  return static_cast<lane_cell*>(platform::load_pointer(link));
+}
+
+/// That of the innermost body, which gets one now if it has none. Throws std::bad_alloc.
+const lane_hold& own_hold(thread_state& self, thread_record& record) {
+  lane_hold* const outer = record.innermost_hold;
+  if (self.where.lanes.has_hold() && outer != nullptr) return *outer;
+  lane_hold*& hold = outer != nullptr ? outer->inner : record.outermost_hold;
+  if (hold == nullptr) hold = new lane_hold(record, outer);
+  record.innermost_hold = hold;
+  hold->serial = ++self.dependents_made;
+  self.dependents.push(*hold);
+  self.where.lanes.lane = ~self.where.lanes.number();
+  return *hold;
+}
+
+}  // namespace
+}  // namespace parlane::core
+
+namespace parlane {
+inline namespace v1 {
+
+void*& detail::lane_cells::hold() {
+  using core::lane_cell;
+  core::thread_state& self = core::this_thread();
+  core::thread_record* const record = core::record_of(self);
+  if (record == nullptr) throw std::bad_alloc();
+  void** link = &first_.own();
+  for (lane_cell* cell = core::cell_at(*link); cell != nullptr; cell = core::cell_at(cell->next)) {
+    const core::lane_hold* const holder = cell->holder_at(cell->stamp.load());
+    if (holder != nullptr && &holder->owner == record) return cell->value;
+  }
+
+  for (const core::lane_hold& hold = core::own_hold(self, *record);;) {
+    if (core::cell_at(*link) == nullptr) {
+      auto* const fresh = new lane_cell;
+      if (platform::fill_pointer<void>(*link, fresh) != fresh) delete fresh;
+    }
+    lane_cell& cell = *core::cell_at(*link);
+    if (cell.try_take(hold)) return cell.value;
+    link = &cell.next;
+  }
+}
+
+void detail::lane_cells::each(void (*visit)(void* value, void* context), void* context) const {
+  for (int lane = 0, end = first_.end(); lane < end; ++lane) {
+    for (auto* cell = core::cell_at(first_[lane]); cell != nullptr;
+         cell = core::cell_at(cell->next)) {
+      if (cell->value != nullptr) visit(cell->value, context);
+    }
+  }
+}
+
+void detail::lane_cells::clear(void (*destroy)(void* value) noexcept) noexcept {
+  for (int lane = 0, end = first_.end(); lane < end; ++lane) {
+    for (void* next = std::exchange(first_[lane], nullptr); next != nullptr;) {
+      auto* const cell = static_cast<core::lane_cell*>(next);
+      next = cell->next;
+      destroy(cell->value);
+      delete cell;
+    }
+  }
+}
+
+void detail::end_inline_hold() noexcept {
+  core::thread_state& self = core::this_thread();
+  core::lane_hold& hold = *self.record->innermost_hold;
+  self.dependents.remove(hold);
+  hold.cut_loose();
+}
+
+}  // namespace v1
+}  // namespace parlane

@@ -1,0 +1,60 @@
+#include "core/platform/tenancy.hpp"
+
+#include <utility>
+
+#if PARLANE_WINDOWS
+#include "core/platform/windows/api.hpp"
+
+namespace parlane::platform {
+
+// Windows tells a thread of its end before its thread_local destructors have run, which is too
+// early. So the next thread asks whether the tenant has ended.
+bool tenancy::try_take() noexcept {
+  if (is_taken_.exchange(true)) return false;
+  const bool is_free = thread_ == nullptr || WaitForSingleObject(thread_, 0) == WAIT_OBJECT_0;
+  if (is_free) {
+    if (thread_ != nullptr) CloseHandle(thread_), vacate();
+    thread_ = OpenThread(SYNCHRONIZE, FALSE, GetCurrentThreadId());
+  }
+  // Without a handle, nobody could tell when this thread ends, so it keeps the object for good.
+  is_taken_.store(thread_ == nullptr);
+  return is_free;
+}
+
+}  // namespace parlane::platform
+
+#else
+#include <pthread.h>
+
+namespace parlane::platform {
+namespace {
+
+/// Holds the newest tenancy of each thread.
+pthread_key_t key;
+
+}  // namespace
+
+bool tenancy::try_take() noexcept {
+  if (is_taken_.load() || is_taken_.exchange(true)) return false;
+  // Without a key, nobody is told when this thread ends, so it keeps the object for good.
+  static const bool has_key = pthread_key_create(&key, &end_all) == 0;
+  if (!has_key) return true;
+  earlier_ = static_cast<tenancy*>(pthread_getspecific(key));
+  pthread_setspecific(key, this);
+  return true;
+}
+
+void tenancy::end_all(void* newest) noexcept {
+  auto* each = static_cast<tenancy*>(newest);
+  // A key that is set again is destroyed again, after all the others have had their turn.
+  if (!std::exchange(each->has_waited_, true) && pthread_setspecific(key, each) == 0) return;
+  while (each != nullptr) {
+    tenancy& ended = *std::exchange(each, each->earlier_);
+    ended.has_waited_ = false;
+    ended.vacate();
+    ended.is_taken_.store(false);
+  }
+}
+
+}  // namespace parlane::platform
+#endif

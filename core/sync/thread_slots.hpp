@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <new>
+
+#include "core/platform/cpu.hpp"
+#include "core/platform/tenancy.hpp"
+
+namespace parlane::core {
+
+template <class T>
+void leave_as_it_is(T& /*value*/) noexcept {}
+
+/// A `T` for each thread, which any thread can visit. None is destroyed: that of a thread that has
+/// ended goes through `Vacate` to a later thread, so there are no more than threads at once.
+template <class T, void (*Vacate)(T&) noexcept = &leave_as_it_is<T>>
+class thread_slots {
+ public:
+  /// Null if memory has run out.
+  static T* own() noexcept {
+    if (own_ == nullptr) own_ = take();
+    return own_ != nullptr ? &own_->value : nullptr;
+  }
+
+  template <class Visit>
+  static void for_each(Visit visit) {
+    for (slot* each = newest_.load(); each != nullptr; each = each->older) visit(each->value);
+  }
+
+ private:
+  struct alignas(platform::cache_line) slot final : platform::tenancy {
+    void vacate() noexcept override {
+      if (own_ == this) own_ = nullptr;
+      Vacate(value);
+    }
+
+    slot* older = nullptr;
+    T value;
+  };
+
+  static slot* take() noexcept {
+    for (slot* each = newest_.load(); each != nullptr; each = each->older) {
+      if (each->try_take()) return each;
+    }
+    try {
+      auto* const fresh = new slot;
+      fresh->try_take();
+      while (!newest_.compare_exchange_weak(fresh->older, fresh)) {
+      }
+      return fresh;
+    } catch (const std::bad_alloc&) {
+      return nullptr;
+    }
+  }
+
+  static inline std::atomic<slot*> newest_{nullptr};
+  static inline thread_local slot* own_ = nullptr;
+};
+
+}  // namespace parlane::core
