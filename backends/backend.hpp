@@ -35,4 +35,10 @@ inline loan borrow_threads(int count) noexcept {
   return threads > 1 ? borrow_workers(threads) : loan();
 }
 
+/// Ends the idle workers of every pool, and lets the backend's runtime end its own.
+inline void release_idle_threads() noexcept {
+  pool::release_idle_workers();
+  if (platform::generation() == 0) backend::release();
+}
+
 }  // namespace parlane::core

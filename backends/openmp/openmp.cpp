@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <csetjmp>
 #include <cstdlib>
 #include <string>
@@ -11,9 +12,11 @@
 #include "backends/backend.hpp"
 #include "core/platform/compiler.hpp"
 #include "core/platform/cpus.hpp"
+#include "core/platform/errno_keeper.hpp"
 #include "core/platform/openmp_runtime.hpp"
 #include "core/state/parse.hpp"
 #include "core/state/settings.hpp"
+#include "core/threads/worker_team.hpp"
 
 #define PARLANE_TEXT(x) #x
 #define PARLANE_NUMBER(x) PARLANE_TEXT(x)
@@ -72,6 +75,7 @@ PARLANE_AT_LOAD(note_default) {
 void introduce_this_thread() noexcept {
   thread_local bool is_known = false;
   if (std::exchange(is_known, true)) return;
+  const platform::errno_keeper users_errno;
   if (!is_llvms()) return find_default();
   platform::call_on_usable_cpus([] {
     find_default();
@@ -88,28 +92,43 @@ std::size_t runtimes_stack() noexcept {
   return 0;
 }
 
-thread_local bool has_led_a_team = false;
 /// In a team, the count that the runtime gave the member; otherwise 0.
 thread_local int members_default = 0;
+
+void run_openmp_team(int size, core::thread_source::member_fn member, void* argument) noexcept {
+  // The runtime's calls change errno, and only a body on the caller may.
+  volatile int users_errno = errno;
+  std::jmp_buf past_the_barrier;
+  if (setjmp(past_the_barrier) == 0) {
+#pragma omp parallel num_threads(size) firstprivate(member, argument)
+    {
+      const int index = omp_get_thread_num();
+      const int members = omp_get_num_threads();
+      // An `omp for`, `single` or `barrier` in a body binds to this region, and not to the team.
+#pragma omp parallel if (false) firstprivate(member, argument, index, members)
+      {
+        members_default = omp_get_max_threads();
+        if (index == 0) errno = users_errno;
+        member(argument, index, members);
+        if (index == 0) users_errno = errno;
+        members_default = 0;
+        // A body forked. The child never uses the runtime again, so it can leave the regions open.
+        if (index == 0 && platform::generation() != 0) std::longjmp(past_the_barrier, 1);
+      }
+    }
+  }
+  errno = users_errno;
+}
 
 class team final : public core::thread_source {
  public:
   constexpr team() noexcept : thread_source(kind::team) {}
 
+  /// The runtime keeps a team for each thread that has led one, and libgomp stops spinning once it
+  /// has more threads than CPUs. So a task's loop would slow all later loops of the host's threads.
   void run_team(int size, member_fn member, void* argument) noexcept override {
-    has_led_a_team = true;
-    std::jmp_buf past_the_barrier;
-    if (setjmp(past_the_barrier) != 0) return;
-
-#pragma omp parallel num_threads(size) firstprivate(member, argument)
-    {
-      const int index = omp_get_thread_num();
-      members_default = omp_get_max_threads();
-      member(argument, index, omp_get_num_threads());
-      members_default = 0;
-      // A body forked. The child never uses the runtime again, so it can leave the region open.
-      if (index == 0 && platform::generation() != 0) std::longjmp(past_the_barrier, 1);
-    }
+    platform::is_own_thread() ? core::run_worker_team(size, member, argument)
+                              : run_openmp_team(size, member, argument);
   }
 } callers_team;
 
@@ -140,11 +159,7 @@ core::loan borrow(int count) noexcept {
       omp_get_proc_bind() != omp_proc_bind_false || core::current_placement() != placement::none};
 }
 
-/// A hard pause would end LLVM's threads too, but with them the host's locks and settings.
-void release() noexcept {
-  if (!has_led_a_team || omp_get_level() != 0) return;
-  has_led_a_team = false;
-  omp_pause_resource_all(omp_pause_soft);
-}
+/// The team is the host's too, and ending it would destroy the host's threadprivate data.
+void release() noexcept {}
 
 }  // namespace parlane::backend

@@ -17,10 +17,12 @@
 
 #include "backends/backend.hpp"
 #include "core/platform/cpu.hpp"
+#include "core/platform/errno_keeper.hpp"
 #include "core/platform/fp_state.hpp"
 #include "core/platform/mutex.hpp"
 #include "core/state/settings.hpp"
 #include "core/sync/ref.hpp"
+#include "core/threads/reaper.hpp"
 
 namespace parlane::backend {
 namespace {
@@ -94,7 +96,9 @@ struct private_arena : core::counted {
   /// Slot 0 stays free, since its number is the caller's.
   explicit private_arena(int helpers) : slots(helpers + 1, 1), workers(helpers) {
     slots.initialize();
+    core::count_workers(1);
   }
+  ~private_arena() { core::count_workers(-1); }
 
   arena slots;
   const int workers;
@@ -208,6 +212,7 @@ class workers final : public core::thread_source {
   constexpr workers() noexcept : thread_source(kind::borrowed, &unstarted_items) {}
 
   bool send(core::work_item& item, request wanted) noexcept override {
+    const platform::errno_keeper users_errno;
     try {
       introduce_this_thread();
       if (wanted.circle == nullptr) {
@@ -241,6 +246,7 @@ int hosts_limit() noexcept {
 }
 
 core::loan borrow(int count) noexcept {
+  const platform::errno_keeper users_errno;
   if (!core::this_thread().in_shared_loop) usual_size = tbb::this_task_arena::max_concurrency();
   const std::size_t limit =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
@@ -260,6 +266,7 @@ core::loan borrow(int count) noexcept {
 
 /// tbb::finalize() fails while an arena is initialised.
 void release() noexcept {
+  const platform::errno_keeper users_errno;
   sharing* const all = shared.find();
   if (all == nullptr) return;
   const std::lock_guard<platform::mutex> lock(all->mutex);

@@ -1,51 +1,61 @@
 // Closures for callers that block until they have run, and do not help: Eigen's.
 //
-// A pool is a region whose helpers are posted. That is enough for an application's thread, but
-// inside a loop or a task every thread that could come may be blocked in the same way. Such a
-// caller therefore waits for a group of its own, which all that descend from its closure join.
+// A pool is a region. Any thread that could take a queued item may be blocked in the same way, so
+// each helper gets a thread at once. The helpers themselves may block too, in a loop or a task that
+// a closure has started. Such a caller waits for a group of its own, which all that descend from
+// its closure join.
 #include <memory>
+#include <optional>
 #include <parlane/adapters/detail.hpp>
-#include <parlane/settings.hpp>
 
+#include "backends/backend.hpp"
 #include "core/platform/mutex.hpp"
 #include "core/scheduler/region_cache.hpp"
 #include "core/state/unhandled.hpp"
 #include "core/sync/latch.hpp"
 #include "core/tasks/dispatcher.hpp"
 #include "core/tasks/group.hpp"
+#include "core/threads/spares.hpp"
 
 namespace parlane::core {
 namespace {
 
-class posted_threads final : public thread_source {
+/// An idle loop worker where parlane has its own, and otherwise a spare.
+class prompt_threads final : public thread_source {
  public:
-  constexpr posted_threads() noexcept : thread_source(kind::borrowed) {}
+  explicit prompt_threads(const thread_source* loop_workers) noexcept
+      : thread_source(kind::workers, loop_workers->demand) {}
 
   bool send(work_item& item, request wanted) noexcept override {
-    try {
-      // A count includes a caller, which post() does not use.
-      const scoped_threads count(std::min(wanted.threads + 1, max_count));
-      post_work_item(item);
-      return true;
-    } catch (...) {
-      return false;
-    }
+    const int threads = std::min(wanted.threads + 1, ceiling());
+    const loan lent = threads > 1 ? borrow_threads(threads) : loan();
+    const bool has_workers = lent.source != nullptr && lent.source->threads_are == kind::workers;
+    return (has_workers &&
+            static_cast<pool*>(lent.source)->hand_over(item, {lent.threads - 1, wanted.place})) ||
+           send_to_spare(item);
   }
-} posted;
+};
+
+/// Throws std::bad_alloc.
+thread_source& closure_threads() {
+  static per_process<prompt_threads> instance;
+  const thread_source* const loop_workers = borrow_workers(1).source;
+  thread_source* const source = loop_workers != nullptr ? instance.get(loop_workers) : nullptr;
+  if (source == nullptr) throw std::bad_alloc();
+  return *source;
+}
 
 /// The part of a pool that a forked child makes afresh.
 struct closures {
   explicit closures(int threads)
-      : lanes(new task_region(posted, threads)), unattended(lanes.get()) {
-    lanes->set_helpers(threads);
-  }
+      : lanes(new task_region(closure_threads(), threads)), unattended(lanes.get()) {}
 
   struct retiring {
     void operator()(region* unused) const noexcept { retire(*unused); }
   };
 
   std::unique_ptr<task_region, retiring> lanes;
-  /// The closures of application threads, and their descendants.
+  /// The closures that their callers do not attend to, and their descendants.
   group unattended;
   /// Calls that are still queuing a closure, whose end may be the signal to destroy the pool.
   latch scheduling;
@@ -66,12 +76,28 @@ struct owned_closure {
   }
 };
 
-/// The group that a closure scheduled here joins; null if the caller must attend to it.
-group* family_for(closures& pool, const thread_state& self) noexcept {
-  if (self.where.in_region) return nullptr;
-  if (self.task == nullptr) return &pool.unattended;
-  group* const own = self.task->item.is_inherited() ? nullptr : self.task->in_group;
+/// Whether the calling code is one of the pool's closures, or runs in a loop or task of one.
+bool descends_from(const closures& pool, const thread_state& self) noexcept {
+  return self.where.executors != nullptr && self.where.executors->in_closure_of == &pool;
+}
+
+/// The group of the closure that the thread itself is in; null if none.
+group* family_in(const closures& pool, const thread_state& self) noexcept {
+  if (self.where.in_region || self.task == nullptr || self.task->item.is_inherited())
+    return nullptr;
+  group* const own = self.task->in_group;
   return own != nullptr && own->home_region() == pool.lanes.get() ? own : nullptr;
+}
+
+task& make_closure_task(const closures& pool, owned_closure& owned, group& family) {
+  std::optional<choice_scope> marked;
+  if (!descends_from(pool, this_thread())) {
+    marked.emplace();
+    this_thread().where.executors->in_closure_of = &pool;
+  }
+  auto* source = &owned;
+  return make_task(detail::task_model<owned_closure, void, void>::ops, &source, nullptr,
+                   task::one_owner, &family);
 }
 
 void finish(group& family) noexcept {
@@ -110,17 +136,20 @@ void detail::schedule_closure(closure_pool& pool, const closure& work) {
   if (own == nullptr) throw std::bad_alloc();
 
   core::group attended(own->lanes.get());
-  core::group* family = core::family_for(*own, core::this_thread());
-  if (family == nullptr) family = &attended;
-  auto* source = &owned;
-  task& item = core::make_task(task_model<core::owned_closure, void, void>::ops, &source, nullptr,
-                               task::one_owner, family);
-  own->scheduling.raise();
+  core::group* const inherited = core::family_in(*own, core::this_thread());
+  core::group& family = inherited != nullptr                             ? *inherited
+                        : core::descends_from(*own, core::this_thread()) ? attended
+                                                                         : own->unattended;
   std::unique_lock<platform::mutex> lock(own->queuing);
-  const bool has_thread = family->add(item);
+  const int helpers = std::min(pool.threads, core::ceiling());
+  if (helpers != own->lanes->helpers()) own->lanes->set_helpers(helpers);
   lock.unlock();
-  const bool is_stranded = !has_thread && core::this_thread().task == nullptr;
-  if (family == &attended || is_stranded) core::finish(*family);
+  task& item = core::make_closure_task(*own, owned, family);
+  own->scheduling.raise();
+  lock.lock();
+  const bool has_thread = family.add(item);
+  lock.unlock();
+  if (inherited == nullptr && (&family == &attended || !has_thread)) core::finish(family);
   own->scheduling.lower();
 }
 

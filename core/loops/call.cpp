@@ -1,4 +1,5 @@
 #include "core/loops/call.hpp"
+#include "core/state/forked_helper.hpp"
 #include "core/state/unwinding.hpp"
 
 #include <parlane/stop.hpp>
@@ -32,12 +33,14 @@ void call::skip() noexcept {
   halt();
 }
 
-void call::note_cancelled(const thread_state& self) noexcept {
+void call::note_exception(const thread_state& self, bool is_cancelled) noexcept {
+  // The body forked, and this call may be gone with its caller.
+  if (self.where.helped == this && around(self.where) == nullptr) {
+    return note_childs_outcome(caught());
+  }
   // An inner call's answer to this call's token must not hide a real error from another lane.
-  halted.load() || should_stop(self) ? skip() : note_exception();
+  is_cancelled && (halted.load() || should_stop(self)) ? skip() : fail(caught());
 }
-
-void call::note_exception() noexcept { fail(caught()); }
 
 void call::throw_outcome(thread_state& self, unwinding_watch watch) {
   halted.store(false);

@@ -52,9 +52,11 @@ struct environment {
 
 /// Work for the backend's threads, which ends before its caller goes on.
 struct call : scope {
-  /// The innermost one whose region the thread is in; null if none.
+  /// The innermost one whose region the thread is in; null if none. A forked child is in none of
+  /// its parent's, which may be on the stacks of threads that are gone.
   static const call* around(const position& where) noexcept {
-    return static_cast<const call*>(where.loop);
+    const bool is_inside = where.loop != nullptr && !where.own_lane->home.is_orphaned();
+    return is_inside ? static_cast<const call*>(where.loop) : nullptr;
   }
 
   /// Whether a body is to run. If not, it counts as skipped.
@@ -74,9 +76,9 @@ struct call : scope {
     try {
       body();
     } catch (const cancelled&) {
-      note_cancelled(self);
+      note_exception(self, true);
     } catch (...) {
-      note_exception();
+      note_exception(self, false);
     }
   }
   /// Halts the call. The first error is kept.
@@ -117,14 +119,13 @@ struct call : scope {
 
  private:
   static const quota* quota_of(const position& where) noexcept {
-    return where.loop != nullptr ? around(where)->with.quota : nullptr;
+    return where.loop != nullptr ? static_cast<const call*>(where.loop)->with.quota : nullptr;
   }
   [[nodiscard]] platform::nanos spin_in(const region& home) const noexcept;
   void halt() noexcept;
   void skip() noexcept;
-  // In a handler.
-  void note_cancelled(const thread_state& self) noexcept;
-  void note_exception() noexcept;
+  /// In a handler.
+  void note_exception(const thread_state& self, bool is_cancelled) noexcept;
   void throw_outcome(thread_state& self, unwinding_watch watch);
 };
 

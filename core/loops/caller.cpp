@@ -2,6 +2,7 @@
 
 #include "backends/backend.hpp"
 #include "core/loops/region_lease.hpp"
+#include "core/loops/slices.hpp"
 
 namespace parlane::core {
 namespace {
@@ -24,13 +25,13 @@ class caller {
       const int allowed = spec_.count == 1 || !outer_.own_lane->home.follows_runtime
                               ? spec_.count
                               : std::min(spec_.count, backend::hosts_limit());
-      return allowed == 1 ? run_alone(spec_.what) : run_nested(*call::around(outer_), allowed);
+      return allowed == 1 ? run_alone() : run_nested(*call::around(outer_), allowed);
     }
     self_.where.loop = nullptr;
     self_.where.helped = nullptr;
     ref<executor_state> host;
     const loan lent = borrow_helpers(outer_.executors, threads_allowed(outer_, spec_.count), host);
-    if (lent.source == nullptr) return run_alone(spec_.what);
+    if (lent.source == nullptr) return run_alone();
     lent.source->threads_are == thread_source::kind::team ? run_with_team(lent)
                                                           : run_outermost(lent);
   }
@@ -60,46 +61,63 @@ class caller {
     if (spec_.gathers) spec_.what.length = std::min<std::uint64_t>(spec_.what.length, threads);
   }
 
-  PARLANE_DETAIL_NOINLINE void run_alone(const work& what) {
-    fit_to(1);
+  /// Runs chunks of at most `largest` units without helpers, for as long as `stays(time_so_far)`.
+  /// Returns whether the loop has ended. If not, `spec_` describes the rest.
+  template <class Stays>
+  bool run_alone_while(std::uint64_t largest, Stays stays) {
     plan_ = make_plan(spec_, {}, 1, 1);
-    if (plan_.kind == pace::timed) plan_.sizes = {what.units(), what.units()};
+    if (plan_.kind == pace::timed) plan_.sizes = {largest, largest};
     loop record;
     describe(record, 1, nullptr, 1);
-    record.what = what;
+    record.what = spec_.what;
     pacer pace(plan_.kind, plan_.sizes);
     pace.start_clock();
-    for (span left{0, what.units()}; !left.empty();) {
-      record.run_chunk(self_, record.halted.load() ? std::exchange(left, {}) : pace.claim(left),
-                       pace);
-    }
+    span left{0, spec_.what.units()};
+    do {
+      record.run_chunk(self_, pace.claim(left), pace);
+    } while (!left.empty() && !record.halted.load() && stays(pace.spent()));
     pace.stop_clock();
-    if (what.length == spec_.what.length && !record.halted.load()) {
-      self_.costs.add(spec_.where).observe(spec_.where, pace.spent());
-    }
+    if (!record.halted.load()) self_.costs.add(spec_.where).observe(spec_.where, pace.spent());
     record.conclude(self_, unwinding_);
+    if (left.empty()) return true;
+    spec_.what = spec_.what.from(left.first);
+    spec_.where = site(spec_.where.key, spec_.what.length);
+    recall_cost();
+    return false;
   }
 
-  /// Runs slices alone for as long as the team is with another caller.
-  void run_with_team(loan lent) {
+  PARLANE_DETAIL_NOINLINE void run_alone() {
+    fit_to(1);
+    run_alone_while(spec_.what.units(), [](nanos /*spent*/) { return true; });
+  }
+
+  /// A team costs more than a cheap loop, and only one caller can have it. So the caller runs
+  /// slices alone until the loop needs the team and gets it.
+  PARLANE_DETAIL_NOINLINE void run_with_team(loan lent) {
+    // Where there is a thread for each unit, one that blocks must not hold up another.
+    const bool was_cheap = is_cheap(past_.key != 0 ? &past_ : nullptr) && !spec_.fixed &&
+                           !spec_.is_open_ended &&
+                           spec_.what.units() > static_cast<unsigned>(lent.threads);
     if (lent.threads > cpu_count() && !needs_surplus(lent)) lent.threads = cpu_count();
-    if (lent.threads == 1) return run_alone(spec_.what);
+    if (lent.threads == 1) return run_alone();
     std::atomic<bool>& is_taken = lent.source->team_is_taken;
-    const std::uint64_t slice = divide_up(spec_.what.units(), tuning::slices);
-    while (is_taken.load() || is_taken.exchange(true)) {
+    struct holder {
+      std::atomic<bool>* flag = nullptr;
+      ~holder() {
+        if (flag != nullptr)
+          flag->store(false, std::memory_order_release);  // Pairs with the exchange.
+      }
+    } team;
+    const auto stays_alone = [&](nanos spent) {
+      if (was_cheap && spent < tuning::allowance) return true;
+      if (!is_taken.load() && !is_taken.exchange(true)) team.flag = &is_taken;
+      return team.flag == nullptr;
+    };
+    if (stays_alone(0)) {
       // The lanes of a fixed schedule are numbered from its first chunk.
-      if (spec_.fixed || spec_.what.units() <= slice) return run_alone(spec_.what);
-      work first = spec_.what;
-      first.length = slice * first.unit;
-      run_alone(first);
-      spec_.what = spec_.what.from(slice);
-      spec_.where = site(spec_.where.key, spec_.what.length);
-      recall_cost();
+      if (spec_.fixed) return run_alone();
+      if (run_alone_while(divide_up(spec_.what.units(), tuning::slices), stays_alone)) return;
     }
-    const struct giving_back {
-      std::atomic<bool>& flag;
-      ~giving_back() { flag.store(false, std::memory_order_release); }  // Pairs with the exchange.
-    } afterwards{is_taken};
     run_outermost(lent);
   }
 
@@ -246,7 +264,7 @@ class caller {
 
 bool nests(const position& where, int count) noexcept {
   const call* const around = call::around(where);
-  return around != nullptr && !where.own_lane->home.is_orphaned() &&
+  return around != nullptr &&
          (count <= around->with.count || threads_allowed(where, count) <= around->with.threads);
 }
 

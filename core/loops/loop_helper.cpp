@@ -1,8 +1,7 @@
 // How a helper spends its time in a region of loops: when it steals, when it rests, when it leaves.
-#include <optional>
-
 #include "core/loops/loop_region.hpp"
 #include "core/scheduler/helper.hpp"
+#include "core/state/forked_helper.hpp"
 
 namespace parlane::core {
 namespace {
@@ -45,9 +44,7 @@ class loop_helper {
       if (index_ < seen.homes()) {
         run_home(seen);
       } else if (index_ == cpu_count() && index_ < home_.reach() && seen != outlasted) {
-        // It has stayed for a loop in spite of a recall, so a release need not wait for it.
-        std::optional<at_work_scope> in_use;
-        if (was_recalled) in_use.emplace(self_.thread);
+        if (was_recalled && self_.thread.stays != nullptr) self_.thread.stays->fetch_add(1);
         platform::nap(nap);
         nap = std::min(2 * nap, tuning::longest_surplus_delay);
         was_recalled = self_.is_recalled(platform::now());
@@ -95,7 +92,7 @@ class loop_helper {
 
   void run(const loot& part) noexcept {
     self_.run(part);
-    platform::exit_if_forked_since(home_.born);
+    exit_if_forked_since(home_.born);
   }
 
   template <class News>

@@ -1,6 +1,7 @@
 #include "core/loops/loop_region.hpp"
 
 #include "core/loops/arrivals.hpp"
+#include "core/state/forked_helper.hpp"
 
 namespace parlane::core {
 
@@ -113,7 +114,7 @@ platform::nanos loop_region::run_home(thief& self, offer seen) noexcept {
   lock.unlock();
   call_children(own.index, seen);
   home.drain_as_guest(self.thread, own.index);
-  platform::exit_if_forked_since(born);
+  exit_if_forked_since(born);
   home.report(false);
   return home.busy_time();
 }

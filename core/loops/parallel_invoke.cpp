@@ -28,7 +28,10 @@ class fork_job final : public job, public call {
   /// What does not change between a loop and its forks is left to the first thief.
   fork_job(const thread_state& self, functions all, call_stop* stop, const context_state* states,
            int contexts) noexcept
-      : job(this), all_(all), around_(*around(self.where)), unwinding_(self) {
+      : job(this),
+        all_(all),
+        around_(*static_cast<const call*>(self.where.loop)),
+        unwinding_(self) {
     const position& where = self.where;
     parent = where.helped;
     with.states = states;
@@ -156,8 +159,8 @@ PARLANE_DETAIL_INLINE void fork(thread_state& self, functions all, call_stop* st
                                 std::uintptr_t identity) {
   const position& where = self.where;
   const int count = count_of(self);
-  if (where.loop == nullptr || call::around(where)->with.count != count ||
-      where.own_lane->home.is_orphaned()) {
+  if (const call* const around = call::around(where);
+      around == nullptr || around->with.count != count) {
     return count > 1 && may_get_helpers(where, count) ? fork_as_loop(self, all, stop, identity)
                                                       : run_in_turn(self, all, count, stop);
   }

@@ -7,8 +7,9 @@ namespace parlane::core {
 
 /// How many threads may be at `where` at once, in the regions around it.
 inline int crowd_around(const position& where) noexcept {
-  const bool is_inside = where.loop != nullptr && !where.own_lane->home.is_orphaned();
-  return is_inside ? static_cast<const loop_region&>(where.own_lane->home).crowd : 1;
+  return call::around(where) != nullptr
+             ? static_cast<const loop_region&>(where.own_lane->home).crowd
+             : 1;
 }
 
 /// The use of a region for one outermost call.

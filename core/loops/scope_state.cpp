@@ -36,8 +36,7 @@ scope_state::scope_state(thread_state& self) noexcept : task_set(self) {
   owners_.store(2, std::memory_order_relaxed);
   // The usual case in a recursion needs neither memory nor the lock.
   const call* const around = call::around(origin_);
-  const bool has_lane = around != nullptr && origin_.lanes.count == around->with.count &&
-                        !origin_.own_lane->home.is_orphaned();
+  const bool has_lane = around != nullptr && origin_.lanes.count == around->with.count;
   if (!has_lane && origin_.lanes.count != 1) return;
   describe(origin_.lanes.count, origin_.count_was_chosen);
   if (has_lane) nest_in(*around);

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
+#include "core/platform/compiler.hpp"
+#include "core/platform/errno_keeper.hpp"
 #include "core/platform/mutex.hpp"
 #include "core/platform/per_process.hpp"
 #include "core/platform/target.hpp"
@@ -51,9 +54,19 @@ cpu_mask usable_mask() noexcept {
   return last->usable = usable;
 }
 
+thread_local bool is_pinned = false;
+
+// The thread that forks is the child's main thread, whose mask decides all else there.
+PARLANE_AT_LOAD(unpin_children) {
+  on_fork_child([] {
+    if (std::exchange(is_pinned, false)) cpu_mask::of(getppid()).adopt();
+  });
+}
+
 }  // namespace
 
 int usable_cpus() noexcept {
+  const errno_keeper users_errno;
   const int count = usable_mask().count();
   return count != 0 ? count : std::max(online_cpus(), 1);
 }
@@ -71,9 +84,13 @@ void run_only_on(int cpu) noexcept {
   cpu_mask mask;
   mask.add(cpu);
   mask.adopt();
+  is_pinned = true;
 }
 
-void run_on_usable_cpus() noexcept { usable_mask().adopt(); }
+void run_on_usable_cpus() noexcept {
+  usable_mask().adopt();
+  is_pinned = false;
+}
 
 void call_on_usable_cpus(void (*work)()) noexcept {
   const cpu_mask own = cpu_mask::of(0);

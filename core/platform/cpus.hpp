@@ -16,7 +16,7 @@ std::vector<int> usable_cpu_numbers();
 // These act where the system allows, and only if the mask has to change: a hardened service is
 // killed for the call.
 
-/// Confines the calling thread to one CPU.
+/// Confines the calling thread to one CPU, but not a child that it forks.
 void run_only_on(int cpu) noexcept;
 void run_on_usable_cpus() noexcept;
 /// Calls `work` with all usable CPUs, and gives a thread that had others its own back.

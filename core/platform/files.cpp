@@ -4,12 +4,14 @@
 #include <cstdio>
 #include <memory>
 
+#include "core/platform/errno_keeper.hpp"
 #include "core/platform/process.hpp"
 
 namespace parlane::platform {
 
 file_reader files_below(std::string root) {
   return [root = std::move(root)](const std::string& path) {
+    const errno_keeper users_errno;
     std::string text;
     const auto close = [](std::FILE* file) { std::fclose(file); };
     const std::unique_ptr<std::FILE, decltype(close)> file(open_to_read((root + path).c_str()),

@@ -1,5 +1,6 @@
 #include "core/platform/futex.hpp"
 #include "core/platform/compiler.hpp"
+#include "core/platform/errno_keeper.hpp"
 
 #include <algorithm>
 
@@ -8,7 +9,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <climits>
 #elif !PARLANE_WINDOWS
 #include <condition_variable>
@@ -33,9 +33,8 @@ void sleep_on(const std::atomic<std::uint32_t>& word, std::uint32_t expected,
   timespec relative{};
   relative.tv_sec = static_cast<time_t>(bounded / second);
   relative.tv_nsec = static_cast<long>(bounded % second);
-  const int users_errno = errno;
+  const errno_keeper users_errno;
   syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, timeout == forever ? nullptr : &relative);
-  errno = users_errno;
 }
 
 void wake_all(const std::atomic<std::uint32_t>& word) noexcept {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <new>
 
+#include "core/platform/errno_keeper.hpp"
 #include "core/platform/process.hpp"
 
 namespace parlane::core {
@@ -25,6 +26,7 @@ class per_process {
   T* get(Args... args) noexcept {
     instance* seen = current_.load();
     if (seen != nullptr && seen->born == platform::generation()) return &seen->value;
+    const platform::errno_keeper users_errno;
     instance* fresh = nullptr;
     try {
       fresh = new instance{T(args...), platform::generation(), seen};

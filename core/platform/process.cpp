@@ -81,6 +81,20 @@ std::FILE* open_to_read(const char* path) noexcept {
 
 void on_exit(void (*handler)()) noexcept { std::atexit(handler); }
 
+void ahead_of_exit_handlers([[maybe_unused]] void (*handler)()) noexcept {
+#if defined(__GLIBC__)
+  // exit() begins with the calling thread's thread_local objects. Other threads destroy theirs when
+  // they end too, and in a forked child the main thread may be such a one.
+  if (generation() != 0 || syscall(SYS_gettid) != getpid()) return;
+  thread_local const struct caller {
+    void (*call)();
+    ~caller() { call(); }
+  } at_exit{handler};
+#endif
+}
+
+bool other_threads_are_gone() noexcept { return false; }
+
 void on_main_thread_end([[maybe_unused]] void (*handler)()) noexcept {
 #if defined(__linux__)
   static pthread_key_t key;
@@ -98,13 +112,6 @@ void on_fork_child(void (*handler)()) noexcept { pthread_atfork(nullptr, nullptr
 
 void around_fork(void (*before)(), void (*after)()) noexcept {
   pthread_atfork(before, after, after);
-}
-
-void exit_if_forked_since(std::uint32_t born) noexcept {
-  if (generation() == born) return;
-  // Without destructors, which may wait for locks or threads of the runtime that owned this thread.
-  std::fflush(nullptr);
-  std::_Exit(0);
 }
 
 }  // namespace parlane::platform

@@ -36,6 +36,13 @@ std::FILE* open_to_read(const char* path) noexcept;
 /// Has `handler` called at exit, before the handlers and static destructors that exist by now.
 void on_exit(void (*handler)()) noexcept;
 
+/// On the main thread: has `handler` called if that thread calls exit(), before all such handlers
+/// and destructors. Only with glibc, and only the first handler. It takes the loader's lock.
+void ahead_of_exit_handlers(void (*handler)()) noexcept;
+
+/// For an exit handler: whether the system has ended the other threads already.
+bool other_threads_are_gone() noexcept;
+
 /// Has `handler` called if the main thread ends while the process goes on, in forked children too.
 /// Call it once, at load. It does nothing where the main thread cannot be told.
 void on_main_thread_end(void (*handler)()) noexcept;
@@ -44,10 +51,5 @@ void on_main_thread_end(void (*handler)()) noexcept;
 void on_fork_child(void (*handler)()) noexcept;
 /// Has `before` called ahead of each fork from now on, and `after` in both processes.
 void around_fork(void (*before)(), void (*after)()) noexcept;
-
-/// For a thread of a pool that has run a user's code since generation `born`. If that code forked
-/// and this is the child, the thread has no pool or main() to return to, so the process ends
-/// with status 0.
-void exit_if_forked_since(std::uint32_t born) noexcept;
 
 }  // namespace parlane::platform

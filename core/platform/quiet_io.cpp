@@ -31,7 +31,6 @@ quiet_io::~quiet_io() {
     sigwait(&discarded, &signal);
   }
   pthread_sigmask(SIG_SETMASK, &users_mask_, nullptr);
-  errno = users_errno_;
 }
 
 }  // namespace parlane::platform

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cerrno>
-
+#include "core/platform/errno_keeper.hpp"
 #include "core/platform/target.hpp"
 #include "core/platform/thread.hpp"
 
@@ -16,14 +15,13 @@ class quiet_io {
   quiet_io& operator=(const quiet_io&) = delete;
 #if PARLANE_WINDOWS
   quiet_io() noexcept = default;
-  ~quiet_io() { errno = users_errno_; }
 #else
   quiet_io() noexcept;
   ~quiet_io();
 #endif
 
  private:
-  const int users_errno_ = errno;
+  const errno_keeper users_errno_;
 #if !PARLANE_WINDOWS
   const uncancellable no_cancel_;
   sigset_t users_mask_{};

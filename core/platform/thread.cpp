@@ -2,13 +2,13 @@
 
 #include "core/platform/compiler.hpp"
 #include "core/platform/cpus.hpp"
+#include "core/platform/errno_keeper.hpp"
 
 #if !PARLANE_WINDOWS
 #include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <thread>
 
 #if defined(__linux__)
@@ -50,6 +50,7 @@ std::size_t systems_stack() noexcept {
 
 int thread::start(void (*main)(void*), void* argument, const char* prefix, int index,
                   std::size_t stack_size) noexcept {
+  const errno_keeper users_errno;
   describe(main, argument, prefix, index);
   pthread_attr_t attributes;
   if (const int error = pthread_attr_init(&attributes)) return error;
@@ -61,20 +62,19 @@ int thread::start(void (*main)(void*), void* argument, const char* prefix, int i
     pthread_attr_setstacksize(&attributes, 2 * step);
   }
 
-  // Blocked before the thread exists, so that it never takes a signal meant for the host. Faults
-  // must stay deliverable, and profilers sample with SIGPROF.
+  // Blocked before the thread exists, so that it never takes a signal meant for the host. A
+  // thread raises the others itself, by a fault or a write, and profilers sample with SIGPROF.
   sigset_t blocked;
   sigset_t own;
   sigfillset(&blocked);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGPROF}) {
+  for (const int signal :
+       {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGPIPE, SIGXFSZ, SIGPROF}) {
     sigdelset(&blocked, signal);
   }
   pthread_sigmask(SIG_BLOCK, &blocked, &own);
   host_signals_ = own_thread != nullptr ? own_thread->host_signals_ : own;
-  const int users_errno = errno;
   usable_cpus();  // The new thread may not ask the loader what an OpenMP runtime has taken.
   const int error = pthread_create(&handle_, &attributes, &enter, this);
-  errno = users_errno;
   pthread_sigmask(SIG_SETMASK, &own, nullptr);
   pthread_attr_destroy(&attributes);
   return error;
@@ -96,6 +96,7 @@ void* thread::enter(void* self) noexcept {
 }
 
 void thread::join() noexcept {
+  const errno_keeper users_errno;
   const uncancellable waiting;
   pthread_join(handle_, nullptr);
 #if PARLANE_LINUX
@@ -151,12 +152,14 @@ std::string thread_name() {
 void yield() noexcept { std::this_thread::yield(); }
 
 void nap(nanos duration) noexcept {
+  const errno_keeper users_errno;
   const uncancellable waiting;
   std::this_thread::sleep_for(std::chrono::nanoseconds(duration));
 }
 
 stack_bounds own_stack() noexcept {
 #if defined(__linux__)
+  const errno_keeper users_errno;
   void* low = nullptr;
   std::size_t size = 1;
   pthread_attr_t attributes;

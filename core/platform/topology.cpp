@@ -4,6 +4,7 @@
 #include <new>
 #include <tuple>
 
+#include "core/platform/compiler.hpp"
 #include "core/platform/cpus.hpp"
 #include "core/platform/per_process.hpp"
 
@@ -11,6 +12,13 @@ namespace parlane::platform {
 namespace {
 
 using cpu_list = std::vector<int>;
+
+/// Arrays are sized by the first answer, so it stands even if memory was short at the time.
+std::atomic<const topology*> answer{nullptr};
+
+PARLANE_AT_LOAD(read_again_in_children) {
+  on_fork_child([] { answer.store(nullptr); });
+}
 
 cpu_list list_in(const file_reader& read, const std::string& path) {
   return parse_cpu_list(read("/sys/devices/system/" + path)).value_or(cpu_list());
@@ -84,11 +92,16 @@ const topology& topology::get() noexcept {
       }
     }
   };
+  if (const topology* known = answer.load()) return *known;
   static core::per_process<own> instance;
-  if (const topology* known = instance.get()) return *known;
   alignas(topology) static unsigned char storage[sizeof(topology)];
-  static const topology* const empty = ::new (storage) topology;
-  return *empty;
+  const topology* found = instance.get();
+  if (found == nullptr) {
+    static const topology* const empty = ::new (storage) topology;
+    found = empty;
+  }
+  const topology* first = nullptr;
+  return answer.compare_exchange_strong(first, found) ? *found : *first;
 }
 
 int topology::place_for_lane(int first, int lane) const noexcept {

@@ -28,7 +28,7 @@ class topology {
   /// Whatever `read` cannot tell counts as shared by all. Throws std::bad_alloc.
   topology(const std::vector<int>& cpus, const file_reader& read);
 
-  /// This process's, read at first use.
+  /// This process's, read at first use. It never changes.
   static const topology& get() noexcept;
 
   /// At least 1.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scheduler/thief.hpp"
+#include "core/state/thread_record.hpp"
 
 namespace parlane::core {
 
@@ -30,7 +31,11 @@ bool help_or_wait(thief& self, const scope& awaited, platform::nanos spin, Ready
     found = self.search_all(part, ready);
     const bool sleeps = !found && !ready();
     const platform::nanos timeout = sleeps ? longest_sleep() : platform::forever;
-    if (sleeps && timeout > 0) news.wait(key, timeout);
+    if (sleeps && timeout > 0) {
+      const waiting_scope asleep(
+          self.thread, self.home.whole != nullptr ? waiting_for::loop : waiting_for::tasks);
+      news.wait(key, timeout);
+    }
     self.home.sleeping_waiters.fetch_sub(1);
     if (timeout <= 0) return false;
   }

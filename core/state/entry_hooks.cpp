@@ -5,6 +5,7 @@
 
 #include "core/platform/compiler.hpp"
 #include "core/platform/process.hpp"
+#include "core/state/forked_helper.hpp"
 #include "core/state/unhandled.hpp"
 #include "core/sync/latch.hpp"
 #include "core/sync/ref.hpp"
@@ -50,9 +51,9 @@ void call(entry_hook& hook, bool leaves, held_lock& lock) noexcept {
   try {
     hook.call(hook.callable.self, leaves);
   } catch (...) {
-    report_unhandled(caught());
+    born == platform::generation() ? report_unhandled(caught()) : note_childs_outcome(caught());
   }
-  platform::exit_if_forked_since(born);
+  exit_if_forked_since(born);
   lock.lock();
   hook.calls().lower();
 }

@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "core/platform/errno_keeper.hpp"
+
 namespace parlane::core {
 
 /// A value that a call has set, or else a default that is decided when it is needed. No lock is
@@ -46,6 +48,7 @@ class setting {
   /// Threads may race to decide, and the first to finish wins.
   T decide() noexcept {
     if (was_set()) return publish_chosen();
+    const platform::errno_keeper users_errno;
     const choice first = decide_();
     source_.store(first.source);
     T seen = unknown_;

@@ -28,6 +28,9 @@ struct alignas(platform::cache_line) lane_hold final : dependent {
   lane_hold* inner = nullptr;
 };
 
+/// What a thread sleeps for.
+enum class waiting_for : std::uint8_t { nothing, tasks, loop };
+
 /// A thread gets one when it first needs it, and a later thread gets it next. It is never freed.
 /// Its address is the key of the thread's per_thread values, which so pass to that later thread.
 struct thread_record {
@@ -35,6 +38,12 @@ struct thread_record {
   lane_hold* outermost_hold = nullptr;
   /// Null while no body of the thread holds a per_lane value.
   lane_hold* innermost_hold = nullptr;
+
+  // For the wait at exit, which looks at them now and then. So they are stored relaxed.
+  /// As `running_task` has set them.
+  std::atomic<std::uint32_t> task_status{0};
+  std::atomic<const char*> task_name{nullptr};
+  std::atomic<waiting_for> waits{waiting_for::nothing};
 };
 
 void vacate_record(thread_record& ended) noexcept;
@@ -46,5 +55,21 @@ inline thread_record* record_of(thread_state& self) noexcept {
   if (self.record == nullptr) self.record = thread_records::own();
   return self.record;
 }
+
+/// Around a sleep that only other threads' work can end.
+class waiting_scope {
+ public:
+  waiting_scope(const thread_state& self, waiting_for what) noexcept : record_(self.record) {
+    if (record_ != nullptr) record_->waits.store(what, std::memory_order_relaxed);
+  }
+  waiting_scope(const waiting_scope&) = delete;
+  waiting_scope& operator=(const waiting_scope&) = delete;
+  ~waiting_scope() {
+    if (record_ != nullptr) record_->waits.store(waiting_for::nothing, std::memory_order_relaxed);
+  }
+
+ private:
+  thread_record* const record_;
+};
 
 }  // namespace parlane::core

@@ -85,6 +85,8 @@ struct thread_state {
   lane* task_lane = nullptr;
   /// On a worker, its record's flag that tells release_threads() that it runs a user's code.
   std::atomic<bool>* at_work = nullptr;
+  /// On a worker, its record's count of the loops that it has stayed for in spite of a recall.
+  std::atomic<unsigned>* stays = nullptr;
   /// The innermost team that it is a member of.
   detail::team_member* member = nullptr;
   /// That team, while it is in a shared loop of it; null otherwise.
@@ -114,6 +116,9 @@ struct thread_state {
   bool in_shared_loop = false;
   /// It is at work in a lane that another thread occupies, and must leave that one's things alone.
   bool borrows_lane = false;
+  /// It has called exit(), and whether it has waited for the tasks that it has launched so far.
+  bool is_exiting = false;
+  bool has_waited_at_exit = false;
   int keep_awake_guards = 0;
   /// The count that it keeps for <ATen/Parallel.h>; 0 until it first needs one.
   int aten_count = 0;

@@ -28,16 +28,16 @@ class census {
     }
   }
 
-  /// Whether there was a moment during the call with nothing unfinished.
-  [[nodiscard]] bool is_empty() const noexcept {
+  /// There was a moment during the call with no more than this unfinished.
+  [[nodiscard]] std::uint64_t size() const noexcept {
     // Both only grow, so it has to be in this order.
     std::uint64_t balance = 0;
     for (const shard& each : shards_) balance -= each.finished.load();
     for (const shard& each : shards_) balance += each.started.load();
-    return balance == 0;
+    return balance;
   }
 
-  /// Those that wait for is_empty() on event_count::of(this).
+  /// Those that wait for a size of 0 on event_count::of(this).
   std::atomic<int> waiters{0};
 
  private:

@@ -3,8 +3,8 @@
 #include <parlane/tasks.hpp>
 #include <stdexcept>
 
-#include "backends/backend.hpp"
 #include "core/platform/mutex.hpp"
+#include "core/tasks/exit.hpp"
 
 namespace parlane::core {
 namespace {
@@ -16,17 +16,6 @@ pool& required_pool() {
 }
 
 bool goes_to_loop_threads(route way) noexcept { return way == route::post || PARLANE_SINGLE_POOL; }
-
-/// The loop threads that can take tasks one at a time, at a count of `chosen` or else the default.
-loan borrow_loop_threads(int chosen) noexcept {
-  const int count = std::min(chosen != 0 ? chosen : decide_default_count(), ceiling());
-  // In a single pool the task's own thread is a loop thread, and its loops need their helpers too.
-  const loan lent =
-      count > 1 ? borrow_threads(std::min(count + PARLANE_SINGLE_POOL, ceiling())) : loan();
-  const bool is_team =
-      lent.source != nullptr && lent.source->threads_are == thread_source::kind::team;
-  return is_team ? loan() : lent;
-}
 
 /// post() prefers the executor that runs loops.
 ref<executor_state> chosen_host(const executor_choice* choice, route way) noexcept {
@@ -99,10 +88,8 @@ ref<executor_state> dispatcher::host_for(const task& item, route way) noexcept {
 
 bool dispatcher::try_submit(task& item, route way) noexcept {
   if (const ref<executor_state> host = host_for(item, way)) return host->send_task(item);
-  const loan lent = way == route::post ? borrow_loop_threads(item.count) : loan();
-  if (lent.source == nullptr || !lent.source->send(item, {lent.threads - 1, -1})) {
-    own_region.queue(item);
-  }
+  task_region* const posted = way == route::post ? posts_.region_for(item.count) : nullptr;
+  (posted != nullptr ? *posted : own_region).queue(item);
   return true;
 }
 
@@ -146,7 +133,7 @@ void wait_for_tasks() {
   if (tasks == nullptr) return;
   core::census& unfinished = tasks->unfinished;
   unfinished.waiters.fetch_add(1);
-  tasks->block(&unfinished, platform::forever, true, [&] { return unfinished.is_empty(); });
+  tasks->block(&unfinished, platform::forever, true, [&] { return unfinished.size() == 0; });
   unfinished.waiters.fetch_sub(1);
 }
 

@@ -1,65 +1,144 @@
 #include "core/tasks/exit.hpp"
 
-#include "core/platform/mutex.hpp"
-#include "core/state/settings.hpp"
-#include "core/threads/pool.hpp"
+#include <cstdio>
+
+#include "core/platform/compiler.hpp"
+#include "core/platform/quiet_io.hpp"
+#include "core/tasks/dispatcher.hpp"
+#include "core/tasks/running_task.hpp"
+#include "core/threads/spares.hpp"
 
 namespace parlane::core {
 namespace {
 
-struct held_tasks {
-  platform::mutex mutex;
-  list<work_item> items;
+// Time is counted in looks, so that a process that has been stopped does not give up on waking.
+constexpr platform::nanos look_interval = 10 * platform::millisecond;
+constexpr int looks_in_a_second = platform::second / look_interval;
+/// How long late tasks start freely after the last early one has ended.
+constexpr int grace = looks_in_a_second;
+constexpr int until_notice = 3 * looks_in_a_second;
+/// How long no task may make progress before the exit goes on without the rest. The first is for
+/// when some are known to wait in vain. Otherwise a host's executor or a device may yet start them.
+constexpr int short_stall = looks_in_a_second;
+constexpr int long_stall = 10 * looks_in_a_second;
+
+/// The tasks on the thread's stack that the census counts one by one. They will never end.
+std::uint64_t tasks_around(const thread_state& self) noexcept {
+  std::uint64_t count = 0;
+  for (const task_frame* each = self.task; each != nullptr; each = each->outer) {
+    const bool is_repeated = each->outer != nullptr && &each->outer->item == &each->item;
+    if (each->in_group == nullptr && !is_repeated && !each->item.is_inherited()) ++count;
+  }
+  return count;
+}
+
+/// The thread will never come back to its lanes, and tasks may be queued for them.
+void hand_over_lanes(thread_state& self) noexcept {
+  auto* next = static_cast<task_lane*>(std::exchange(self.task_lane, nullptr));
+  while (next != nullptr && !next->home.is_orphaned()) {
+    send_to_spare(*std::exchange(next, static_cast<task_lane*>(next->outer)));
+  }
+}
+
+void print_notice() noexcept {
+  const platform::quiet_io printing;
+  try {
+    const std::string names = names_of_running_tasks();
+    std::fprintf(stderr, "parlane: exit is waiting for tasks: %s\n",
+                 names.empty() ? "some that have not started" : names.c_str());
+  } catch (const std::bad_alloc&) {
+    std::fputs("parlane: exit is waiting for tasks\n", stderr);
+  }
+}
+
+void print_giving_up(const char* which) noexcept {
+  const platform::quiet_io printing;
+  std::fprintf(stderr, "parlane: exit goes on without tasks that %s\n", which);
+}
+
+class exit_wait {
+ public:
+  exit_wait(dispatcher& tasks, const thread_state& self) noexcept
+      : tasks_(tasks),
+        own_tasks_(tasks_around(self)),
+        is_in_loop_(self.where.in_region || self.in_shared_loop),
+        is_awaited_(is_in_loop_ || self.task != nullptr) {}
+
+  void run() noexcept {
+    census& unfinished = tasks_.unfinished;
+    const auto is_over = [&] { return unfinished.size() <= own_tasks_; };
+    unfinished.waiters.fetch_add(1);
+    for (int looks = 1; !tasks_.block(&unfinished, look_interval, false, is_over); ++looks) {
+      if (!look()) break;
+      if (looks == until_notice) print_notice();
+    }
+    unfinished.waiters.fetch_sub(1);
+    // What has been held back stays so, unless an exit handler waits for it.
+    exit_gate.store(gate::open);
+  }
+
+ private:
+  /// Returns whether to go on waiting.
+  bool look() noexcept {
+    const task_activity seen = look_at_tasks(is_in_loop_);
+    since_early_task_ = seen.has_early_task ? 0 : std::min(since_early_task_ + 1, grace);
+    since_progress_ = seen.makes_progress ? 0 : since_progress_ + 1;
+    const bool holds = has_held_tasks();
+    // A task that is still running may need those that are held back.
+    const bool goes_on = seen.makes_progress && (holds || exit_gate.load() == gate::ajar);
+    busy_beside_held_ = goes_on ? std::min(busy_beside_held_ + 1, grace) : 0;
+    set_gate(since_early_task_ < grace    ? gate::open
+             : busy_beside_held_ == grace ? gate::ajar
+                                          : gate::closed);
+
+    if (since_progress_ < (is_awaited_ || holds ? short_stall : long_stall)) return true;
+    if (holds) print_giving_up("kept being launched");
+    if (!holds && !is_awaited_) print_giving_up("nothing has started");
+    return false;
+  }
+
+  static void set_gate(gate state) noexcept {
+    if (exit_gate.exchange(state) == gate::closed && state != gate::closed) resume_held();
+  }
+
+  dispatcher& tasks_;
+  const std::uint64_t own_tasks_;
+  const bool is_in_loop_;
+  /// exit() was called in a task or a loop, for which other tasks may be waiting.
+  const bool is_awaited_;
+  int since_early_task_ = 0;
+  int since_progress_ = 0;
+  int busy_beside_held_ = 0;
 };
 
-per_process<held_tasks> held;
-std::atomic<bool> resumed{false};
-/// The task that called exit(), if one did. The exit handlers run inside it.
-std::atomic<const task_frame*> exiting_task{nullptr};
+void wait_at_exit() noexcept {
+  thread_state& self = this_thread();
+  if (std::exchange(self.has_waited_at_exit, true)) return;
+  self.is_exiting = true;
+  exit_has_begun.store(true);
+  dispatcher* const tasks = dispatcher::find();
+  if (tasks == nullptr || platform::other_threads_are_gone()) return;
+  hand_over_lanes(self);
+  exit_wait(*tasks, self).run();
+}
+
+// Also here, since the first task may come from another thread.
+PARLANE_AT_LOAD(watch_main_threads_exit) { platform::ahead_of_exit_handlers(&wait_at_exit); }
 
 }  // namespace
 
 void watch_for_exit() noexcept {
+  platform::ahead_of_exit_handlers(&wait_at_exit);
   static std::atomic<bool> watching{false};
-  if (watching.exchange(true)) return;
-  platform::on_exit([] {
-    exiting_task.store(this_thread().task);
-    exit_has_begun.store(true);
-  });
-  platform::on_fork_child([] {
-    exit_has_begun.store(false);
-    resumed.store(false);
-  });
+  if (!watching.exchange(true)) platform::on_exit(&wait_at_exit);
 }
 
-bool serves_exit() noexcept {
-  if (!exit_has_begun.load()) return false;
-  const task_frame* running = this_thread().task;
-  return running == nullptr || running->item.made_during_exit || running == exiting_task.load();
-}
-
-bool is_left_over(const task& item) noexcept {
-  return exit_has_begun.load() && !item.made_during_exit && !resumed.load();
-}
-
-bool hold_back(task& item) noexcept {
-  held_tasks* all = is_left_over(item) ? held.get() : nullptr;
-  if (all == nullptr) return false;
-  const std::lock_guard<platform::mutex> lock(all->mutex);
-  if (resumed.load()) return false;
-  all->items.push(item);
-  return true;
-}
-
-void resume_held() noexcept {
-  if (!serves_exit()) return;
-  resumed.store(true);
-  held_tasks* all = held.find();
-  if (all == nullptr) return;
-  std::unique_lock<platform::mutex> lock(all->mutex);
-  list<work_item> items = std::exchange(all->items, {});
-  lock.unlock();
-  while (work_item* item = items.pop()) interop_pool()->push(*item, {interop_count(), -1});
+bool note_launch_during_exit() noexcept {
+  thread_state& self = this_thread();
+  if (!self.is_exiting) return true;
+  // A handler that is registered during the exit runs right after the current one.
+  if (std::exchange(self.has_waited_at_exit, false)) platform::on_exit(&wait_at_exit);
+  return false;
 }
 
 }  // namespace parlane::core

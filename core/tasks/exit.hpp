@@ -1,24 +1,14 @@
-// Once the process has begun to exit, tasks from before do not start, since the statics that they
-// use may be gone.
+// A normal exit waits for the tasks that are running or queued. README.md in this folder says how.
 #pragma once
-
-#include "core/tasks/task.hpp"
 
 namespace parlane::core {
 
-inline std::atomic<bool> exit_has_begun{false};
-
-/// Call it as late as can be, so that it takes effect before the destructors of most statics.
+/// Call it at the first task, which is as late as can be, so that the wait comes before the
+/// destructors of most statics.
 void watch_for_exit() noexcept;
 
-/// Whether the exit has begun, and the calling code is not a task left over from before.
-bool serves_exit() noexcept;
-
-/// Whether a queue must not start `item`.
-bool is_left_over(const task& item) noexcept;
-/// If so, takes over the queue's share of it, and returns true.
-bool hold_back(task& item) noexcept;
-/// Lets such tasks run after all, if it is an exit handler that waits for them.
-void resume_held() noexcept;
+/// For a task that is being launched once the exit has begun: returns whether it is late. If not,
+/// an exit handler is launching it, and another wait follows that handler.
+bool note_launch_during_exit() noexcept;
 
 }  // namespace parlane::core

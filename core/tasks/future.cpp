@@ -4,6 +4,7 @@
 #include "core/state/unhandled.hpp"
 #include "core/state/unwinding.hpp"
 #include "core/tasks/dispatcher.hpp"
+#include "core/tasks/running_task.hpp"
 
 namespace parlane::core {
 namespace {
@@ -36,10 +37,9 @@ task& make_counted_task(dispatcher& tasks, const detail::task_ops& ops, void* so
 }
 
 task& start_task(const detail::task_ops& ops, void* source, const char* name, std::uint32_t state,
-                 route way, bool survives_exit = false) {
+                 route way) {
   dispatcher& tasks = dispatcher::get();
   task& item = make_counted_task(tasks, ops, source, name, state, way);
-  if (survives_exit) item.made_during_exit = true;
   if (tasks.try_submit(item, way)) return item;
   spend(item, true);
   tasks.unfinished.remove(item.shard);
@@ -49,7 +49,7 @@ task& start_task(const detail::task_ops& ops, void* source, const char* name, st
 
 /// Waits without running anything, and returns whether the task is done or never will be.
 bool block(task& item, platform::nanos timeout) noexcept {
-  const bool may_be_held = !item.made_during_exit || item.antecedent != nullptr;
+  const bool may_be_held = item.is_late || item.antecedent != nullptr;
   return item.is_inherited() ||
          dispatcher::find()->block(&item, timeout, may_be_held, [&] { return is_done(item); });
 }
@@ -84,13 +84,6 @@ task& checked(task* handle) {
 
 }  // namespace
 
-void post_work_item(work_item& item) {
-  auto carry = [&item] { item.run(); };
-  auto* source = &carry;
-  start_task(detail::task_model<decltype(carry), void, void>::ops, &source, nullptr,
-             task::one_owner | task::dropped, route::post, true);
-}
-
 void fulfil(task& item) noexcept {
   thread_state& self = this_thread();
   // Destructors and handlers count as part of the task.
@@ -100,6 +93,7 @@ void fulfil(task& item) noexcept {
     const at_work_scope at_work(self);
     spend(item, false);
     if (item.antecedent != nullptr) {
+      const running_task shown(self, item, nullptr);
       const outside_loops fresh_start(self);
       drop(*item.antecedent);
     }
@@ -107,8 +101,9 @@ void fulfil(task& item) noexcept {
   on_step();
   const std::uint32_t before = item.state.fetch_or(task::done);
   event_count::of(&item).notify(wake::future);
-  if ((before & task::dropped) != 0 && (item.has_result || item.error)) {
+  if ((before & task::dropped) != 0 && (item.has_result || item.error) && !item.is_inherited()) {
     const at_work_scope at_work(self);
+    const running_task shown(self, item, nullptr);
     dispose_of_outcome(item);
   }
   if ((before & task::continued) != 0) {

@@ -4,6 +4,7 @@
 #include "core/platform/thread.hpp"
 #include "core/scheduler/waiter.hpp"
 #include "core/state/entry_hooks.hpp"
+#include "core/state/forked_helper.hpp"
 #include "core/sync/once_in_child.hpp"
 #include "core/tasks/dispatcher.hpp"
 
@@ -113,14 +114,14 @@ void group::run_stolen(const loot& part, lane& /*own*/) noexcept {
   auto& item = *static_cast<task*>(part.work);
   auto& self = *static_cast<group*>(item.owner);
   const std::uint32_t born = item.born;
-  if (!by_waiter && is_left_over(item)) {
+  if (!by_waiter && is_held_back(item)) {
     self.share_with_queue(item);
     return item.run();
   }
   enter_as_helper(this_thread());
   const bool is_small = item.ops->size <= return_list::largest_payload && item.contexts == 0;
   self.run(item, false, of_many && is_small ? &self.home().returned : nullptr);
-  if (!by_waiter) platform::exit_if_forked_since(born);
+  if (!by_waiter) exit_if_forked_since(born);
 }
 
 bool group::give(lane& victim, thief& to, loot& part) noexcept {

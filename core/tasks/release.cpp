@@ -7,8 +7,7 @@
 #include "core/tasks/dispatcher.hpp"
 
 void parlane::release_threads() {
-  core::pool::release_idle_workers();
-  if (platform::generation() == 0) backend::release();
+  core::release_idle_threads();
   core::region_cache::clear_all();
   core::scratch::clear_cache();
   core::forget_defaults();

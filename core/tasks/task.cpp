@@ -5,11 +5,13 @@
 
 #include "core/state/closure.hpp"
 #include "core/state/entry_hooks.hpp"
+#include "core/state/forked_helper.hpp"
 #include "core/state/observers.hpp"
 #include "core/state/thread_state.hpp"
 #include "core/sync/block_cache.hpp"
 #include "core/sync/steps.hpp"
 #include "core/tasks/exit.hpp"
+#include "core/tasks/running_task.hpp"
 
 namespace parlane::core {
 namespace {
@@ -45,6 +47,7 @@ void compute_outcome(task& item) noexcept {
     item.ops->run(item.payload(), has_input ? before->payload() : nullptr);
     item.has_result = true;
   });
+  if (item.is_inherited()) note_childs_outcome(item.error);
 }
 
 PARLANE_DETAIL_NOINLINE void compute_observed(task& item) noexcept {
@@ -76,7 +79,7 @@ task& make_task(const detail::task_ops& ops, void* source, const char* name, std
   item->count =
       static_cast<std::uint16_t>(self.where.count_was_chosen ? self.where.lanes.count : 0);
   item->executors = ref<executor_choice>::share(self.where.executors);
-  item->made_during_exit = exit_has_begun.load() && serves_exit();
+  item->is_late = exit_has_begun.load() && note_launch_during_exit();
   return *item;
 }
 
@@ -85,6 +88,7 @@ void spend(task& item, bool skip, group* in_group, const scope* helped) noexcept
   const task_frame frame{item, self.task, in_group, helped};
   const scoped_value<const task_frame*> in_task(self.task, &frame);
   const at_work_scope at_work(self);
+  const running_task shown(self, item, item.name);
   const outside_loops fresh_start(self);
   self.where.lanes.count = item.count;
   self.where.count_was_chosen = item.count != 0;
@@ -130,13 +134,13 @@ void detail::task::release() noexcept {
 
 void detail::task::run() noexcept {
   const std::uint32_t generation = platform::generation();
-  if (core::exit_has_begun.load() && core::hold_back(*this)) return;
+  if (is_late && core::hold_back(*this)) return;
   if (claim()) {
     core::enter_as_helper(core::this_thread());
     has_owner ? owner->perform(*this) : core::fulfil(*this);
   }
   release();
-  platform::exit_if_forked_since(generation);
+  core::exit_if_forked_since(generation);
 }
 
 }  // namespace v1

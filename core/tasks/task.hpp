@@ -75,7 +75,8 @@ struct detail::task final : core::work_item, core::entry {
   }
 
   std::uint8_t contexts = 0;
-  bool made_during_exit = false;
+  /// As late_tasks.hpp explains.
+  bool is_late = false;
   bool has_owner = false;
   /// Written like `error`.
   bool has_result = false;
@@ -154,9 +155,6 @@ void free_task(task& item, return_list* maker = nullptr) noexcept;
 
 /// Runs a claimed task that has no owner, and tells its future. Defined with the futures.
 void fulfil(task& item) noexcept;
-
-/// Posts a task that runs `item`, also once the process has begun to exit. Throws as post() does.
-void post_work_item(work_item& item);
 
 /// Throws what a forked child gets for work from before the fork.
 [[noreturn]] void refuse_inherited();

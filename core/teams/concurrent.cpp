@@ -10,12 +10,14 @@
 #include "core/platform/process.hpp"
 #include "core/state/context.hpp"
 #include "core/state/entry_hooks.hpp"
+#include "core/state/forked_helper.hpp"
 #include "core/state/settings.hpp"
+#include "core/state/thread_record.hpp"
 #include "core/state/unwinding.hpp"
 #include "core/sync/latch.hpp"
 #include "core/teams/crew.hpp"
-#include "core/teams/spares.hpp"
 #include "core/threads/pool.hpp"
+#include "core/threads/spares.hpp"
 
 namespace parlane::core {
 namespace {
@@ -56,6 +58,7 @@ class gathering {
       throw std::runtime_error(
           "parlane: fork() was called in run_concurrent(), whose other threads are gone");
     }
+    const waiting_scope asleep(this_thread(), waiting_for::loop);
     spares_out_.wait(spin_);
     unwinding_.resume(this_thread());
     if (const platform::fp_flags flags = raised_.load()) platform::raise_fp_flags(flags);
@@ -122,11 +125,13 @@ class gathering {
     inside.count_was_chosen = count_was_chosen_;
     const scoped_value<position> placed(where, inside);
     const body_scope body(this_thread());
+    const std::uint32_t born = born_;
     try {
       job_(body_, place);
     } catch (...) {
-      fail(caught());
+      place != 0 && born != platform::generation() ? note_childs_outcome(caught()) : fail(caught());
     }
+    if (place != 0) exit_if_forked_since(born);
   }
 
   const int places_;

@@ -8,6 +8,7 @@
 #include "core/loops/caller.hpp"
 #include "core/loops/loop_region.hpp"
 #include "core/loops/loop_settings.hpp"
+#include "core/state/forked_helper.hpp"
 
 namespace parlane::core {
 namespace {
@@ -139,9 +140,10 @@ void crew::work(thread_state& self, team_member& own) noexcept {
     if (observed_ != nullptr) chunk.emplace(*observed_, own.rank, own.rank + 1);
     const body_scope body(self);
     run_(body_, own, own.rank, own.size);
+    if (own.has_lost_its_caller()) return;
     if (own.size > 1) compare_calls(own);
   } catch (...) {
-    return fail(own, caught());
+    return own.has_lost_its_caller() ? note_childs_outcome(caught()) : fail(own, caught());
   }
   leave(own, state::member_returned);
 }

@@ -25,6 +25,7 @@ struct detail::team_member {
   int size;
   std::uint8_t phase = 0;
   bool has_begun = false;
+  const std::uint32_t born = platform::generation();
   /// It is in a body of single() or share().
   bool is_inside = false;
   /// Its body of the latter, and its lane and count there.
@@ -33,6 +34,11 @@ struct detail::team_member {
   lane_state lanes{0, 0};
   /// An odd hash of its calls so far, and of their arguments.
   std::uint64_t calls = 1;
+
+  /// It has forked, and this is the child, where `all` may be gone with the caller's stack.
+  [[nodiscard]] bool has_lost_its_caller() const noexcept {
+    return rank != 0 && born != platform::generation();
+  }
 
   void note(index_t value) noexcept {
     calls = (calls >> 29 ^ calls ^ static_cast<std::uint64_t>(value) << 1) * 0x9e3779b97f4a7c15 | 1;

@@ -18,6 +18,7 @@ void collectively(team_member& own, const char* name, Work work) {
     throw std::logic_error(std::string("parlane: only the member itself may call a team's ") +
                            name + "(), and not from a loop, single() or share()");
   }
+  if (own.has_lost_its_caller()) refuse_orphaned();
   const unwinding_watch unwinding(self);
   const observed_stretch<false> waiting;
   try {
@@ -26,11 +27,12 @@ void collectively(team_member& own, const char* name, Work work) {
     const scoped_value<const void*> sharing(self.sharing_team);
     own.note(own.phase);
     if (!own.all.is_broken()) work(self);
+    if (own.has_lost_its_caller()) refuse_orphaned();
     own.all.pass(self, own);
     unwinding.resume(self);
   } catch (...) {
     const std::exception_ptr thrown = caught();
-    own.all.fail(own, thrown);
+    if (!own.has_lost_its_caller()) own.all.fail(own, thrown);
     unwinding.resume(self);
     std::rethrow_exception(thrown);
   }

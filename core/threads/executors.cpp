@@ -45,20 +45,20 @@ executor_choice* push_choice() {
     choice->loops = current->loops;
     choice->tasks = current->tasks;
     choice->in_factory = current->in_factory;
+    choice->in_closure_of = current->in_closure_of;
   }
   return std::exchange(current, choice);
 }
 
 ref<executor_state> call_factory(const factory& maker) {
-  const struct choice_scope {
-    executor_choice* previous = push_choice();
-    ~choice_scope() { detail::pop_executor(previous); }
-  } inside;
+  const choice_scope inside;
   this_thread().where.executors->in_factory = true;
   return ref<executor_state>::adopt(maker.call(maker.callable.self, interop_count()));
 }
 
 }  // namespace
+
+choice_scope::choice_scope() : previous_(push_choice()) {}
 
 ref<executor_state> find_executor(const executor_choice* choice, executor_use use) noexcept {
   const bool loops = use == executor_use::loops;

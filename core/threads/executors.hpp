@@ -15,6 +15,8 @@ struct detail::executor_choice : core::counted {
   std::optional<core::ref<executor_state>> tasks;
   /// The work descends from the inter-op factory, and so cannot wait for what that makes.
   bool in_factory = false;
+  /// The pool lent to Eigen from one of whose closures the work descends, or null.
+  const void* in_closure_of = nullptr;
 };
 
 }  // namespace v1
@@ -25,6 +27,19 @@ using detail::executor_choice;
 
 /// Set for good when the first executor or factory is made, so that others pay only this load.
 inline std::atomic<bool> executors_exist{false};
+
+/// Gives the thread a copy of its choice, which the work that it starts inherits.
+class choice_scope {
+ public:
+  /// Throws std::bad_alloc.
+  choice_scope();
+  choice_scope(const choice_scope&) = delete;
+  choice_scope& operator=(const choice_scope&) = delete;
+  ~choice_scope() { detail::pop_executor(previous_); }
+
+ private:
+  executor_choice* const previous_;
+};
 
 ref<executor_state> find_executor(const executor_choice* choice, executor_use use) noexcept;
 

@@ -1,5 +1,6 @@
 #include "core/threads/pool.hpp"
 #include "core/platform/cpus.hpp"
+#include "core/platform/quiet_io.hpp"
 
 #include <cerrno>
 #include <cstdio>
@@ -14,6 +15,7 @@
 #include "core/platform/pinning.hpp"
 #include "core/platform/thread.hpp"
 #include "core/platform/topology.hpp"
+#include "core/state/forked_helper.hpp"
 #include "core/state/settings.hpp"
 #include "core/sync/event_count.hpp"
 #include "core/threads/reaper.hpp"
@@ -27,12 +29,13 @@ struct nudge_item final : work_item {
   void run() noexcept override {}
 } nudge;
 
+per_process<pool> loop_pool;
 std::atomic<pool*> newest_pool{nullptr};
 std::atomic<int> start_error{0};
 
 void report_start_error(int error) noexcept {
   if (start_error.exchange(error) != 0) return;
-  const platform::uncancellable printing;
+  const platform::quiet_io printing;
   std::fprintf(stderr, "parlane: could not start a thread (%s); going on with the others\n",
                std::strerror(error));
 }
@@ -47,8 +50,7 @@ void refuse_for_want_of_a_thread(const char* what) {
 }
 
 loan borrow_workers(int count) noexcept {
-  static per_process<pool> instance;
-  pool* const workers = instance.get(worker_kind::loop);
+  pool* const workers = loop_pool.get(worker_kind::loop);
   return {workers, workers != nullptr ? count : 1, current_placement() != placement::none};
 }
 
@@ -78,11 +80,18 @@ struct alignas(platform::cache_line) pool::mailbox {
 };
 
 struct pool::worker {
+  /// Whether it is of no use to wait for the worker, for one who read `stays` as `earlier` before
+  /// it called the worker back. The first stay since may be for a loop that has ended.
+  [[nodiscard]] bool is_in_use(unsigned earlier) const noexcept {
+    return at_work.load() || stays.load() - earlier >= 2;
+  }
+
   /// For when another worker waits at its CPU's.
   mailbox own;
-  /// Written by the worker: where it last waited, and whether it runs a user's code.
+  /// Written by the worker: where it last waited, and the two that thread_state explains.
   std::atomic<int> place{0};
   std::atomic<bool> at_work{false};
+  std::atomic<unsigned> stays{0};
   /// Set by release_idle(). Whichever side clears it decides whether the worker ends.
   std::atomic<bool> asked_to_end{false};
   // Written under `starting_`.
@@ -122,11 +131,25 @@ bool pool::deliver(work_item& item, int near, bitmap::search how, wake site) noe
   });
 }
 
-bool pool::try_send(work_item& item, request wanted) noexcept {
-  for (int seen = limit_.load(); seen < wanted.threads;) {
+void pool::raise_limit(int threads) noexcept {
+  for (int seen = limit_.load(); seen < threads;) {
     // What is queued was waiting for the old number of workers.
-    if (limit_.compare_exchange_weak(seen, wanted.threads) && queued_.load() != 0) grow_for_queue();
+    if (limit_.compare_exchange_weak(seen, threads) && queued_.load() != 0) grow_for_queue();
   }
+}
+
+bool pool::hand_over(work_item& item, request wanted) noexcept {
+  raise_limit(wanted.threads);
+  // A worker beyond the ceiling would queue the item.
+  if (limit_.load() > first_surplus()) return false;
+  if (deliver(item, wanted.place, bitmap::search::quick, wake::mailbox)) return true;
+  if (alive_.load() >= limit_.load()) return false;
+  const std::lock_guard<platform::mutex> lock(starting_);
+  return alive_.load() < limit_.load() && start(&item);
+}
+
+bool pool::try_send(work_item& item, request wanted) noexcept {
+  raise_limit(wanted.threads);
   const bool is_addressed =
       wanted.number != 0 && kind_ == worker_kind::loop && current_placement() != placement::none;
   if (is_addressed && send_to(wanted.number - 1, item)) return true;
@@ -147,19 +170,20 @@ bool pool::send_to(int index, work_item& item) noexcept {
     if (!is_alive(index)) return start(&item, index);
   }
   const worker& target = *workers_[index].load();
+  const unsigned stays = target.stays.load();
   int place = 0;
   bool is_ours = false;
   const auto is_settled = [&] {
     place = target.place.load();
     is_ours = idle_.has(place) && idle_.remove(place);
-    return is_ours || target.at_work.load() || !target.alive.load();
+    return is_ours || target.is_in_use(stays) || !target.alive.load();
   };
   // It may be on its way back, or linger in another region. Two workers that send to each other
   // each find the other taken.
   if (!spinner().until(is_settled, tuning::patience)) {
     const at_work_scope taken(this_thread());
     demand_.fetch_add(1);
-    spinner().until(is_settled, tuning::longest_surplus_delay);
+    spinner().until(is_settled, tuning::stuck_thread);
     demand_.fetch_sub(1);
   }
   if (is_ours) mailbox_at(place).fill(item, wake::mailbox);
@@ -292,6 +316,7 @@ bool pool::start(work_item* first, int index) noexcept {
 
 void pool::serve(worker& self, work_item* item) noexcept {
   this_thread().at_work = &self.at_work;
+  this_thread().stays = &self.stays;
   if (kind_ == worker_kind::loop) this_thread().loop_worker = self.index + 1;
   follow_placement(self);
   announce_worker(kind_, self.index);
@@ -301,7 +326,7 @@ void pool::serve(worker& self, work_item* item) noexcept {
   for (;; this_thread().is_unplaced = false) {
     follow_placement(self);
     self.index < first_surplus() ? item->run() : stand_aside(self, *item);
-    platform::exit_if_forked_since(born_);
+    exit_if_forked_since(born_);
     // It empties the queue before it ends, or another would be started for that, and stay.
     const bool is_ending = self.asked_to_end.load();
     item = is_ending && self.index >= first_surplus() ? nullptr : dequeue();
@@ -348,7 +373,11 @@ work_item* pool::wait_for_item(worker& self) noexcept {
 }
 
 void pool::release_idle_workers() noexcept {
+  // A spare that stands in for a loop worker watches that one's pool.
+  pool* const loops = loop_pool.find();
+  if (loops != nullptr) loops->demand_.fetch_add(1);
   for_each_pool([](pool& each) { each.release_idle(); });
+  if (loops != nullptr) loops->demand_.fetch_sub(1);
 }
 
 void pool::release_idle() noexcept {
@@ -366,6 +395,7 @@ void pool::join_if_idle(worker& target) noexcept {
     const std::lock_guard<platform::mutex> lock(starting_);
     if (!target.alive.load()) return;
   }
+  const unsigned stays = target.stays.load();
   target.asked_to_end.store(true);
   const int place = target.place.load();
   if (idle_.remove(place)) mailbox_at(place).fill(nudge, wake::retiring_worker);
@@ -374,7 +404,7 @@ void pool::join_if_idle(worker& target) noexcept {
   // It may be on its way back from a loop. Telling a release that it has begun a body instead would
   // cost every loop a fence, so this watches for that.
   for (spinner timer; target.asked_to_end.load();) {
-    const bool in_use = target.at_work.load() || this_thread().at_work == &target.at_work;
+    const bool in_use = target.is_in_use(stays) || this_thread().at_work == &target.at_work;
     if (in_use && target.asked_to_end.exchange(false)) return;
     if (!timer.spin(tuning::yield_interval)) platform::nap(tuning::yield_interval);
   }

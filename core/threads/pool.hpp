@@ -30,6 +30,8 @@ class pool final : public thread_source {
   bool send(work_item& item, request wanted) noexcept override;
   /// Refuses whenever a worker is needed and cannot start.
   bool try_send(work_item& item, request wanted) noexcept;
+  /// Refuses unless a worker is idle or can start, so the item is never queued.
+  bool hand_over(work_item& item, request wanted) noexcept;
   /// Never refuses: the item waits for a later worker.
   void push(work_item& item, request wanted) noexcept;
 
@@ -58,6 +60,7 @@ class pool final : public thread_source {
   static void for_each_pool(Visit visit) noexcept;
   [[nodiscard]] mailbox& mailbox_at(int place) const noexcept;
   bool deliver(work_item& item, int near, bitmap::search how, wake site) noexcept;
+  void raise_limit(int threads) noexcept;
   bool send_to(int index, work_item& item) noexcept;
   void enqueue(work_item& item) noexcept;
   void call_for_queue() noexcept;

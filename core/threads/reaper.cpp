@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "backends/backend.hpp"
 #include "core/platform/compiler.hpp"
 #include "core/platform/process.hpp"
 #include "core/platform/thread.hpp"
@@ -29,7 +30,7 @@ void reap(void* /*unused*/) noexcept {
     while (workers.load() != 0) {
       platform::nap(pause);
       pause = std::min(2 * pause, tuning::longest_reaper_pause);
-      pool::release_idle_workers();
+      release_idle_threads();
     }
     reaping.store(false);
   } while (claim_reaping());
@@ -46,7 +47,7 @@ bool reap_if_needed() noexcept {
 PARLANE_AT_LOAD(watch_main_thread) {
   platform::on_main_thread_end([] {
     main_ended.store(true);
-    if (!reap_if_needed()) pool::release_idle_workers();
+    if (!reap_if_needed()) release_idle_threads();
   });
   platform::on_fork_child([] {
     workers.store(0);

@@ -4,7 +4,8 @@
 
 namespace parlane::core {
 
-/// For each worker of any pool, when it has been started (1) or joined (-1).
+/// For each worker of any pool, when it has been started (1) or joined (-1). What a backend holds
+/// that keeps its runtime's workers alive counts as one.
 void count_workers(int change) noexcept;
 
 }  // namespace parlane::core

@@ -47,7 +47,8 @@ class thread_source {
   [[nodiscard]] virtual bool is_exhausted() const noexcept { return false; }
 
   /// Calls `member(argument, 0, members)` on this thread, and with 1, 2 and so on beside it on up
-  /// to `size - 1` others, and returns when all have. Only one thread calls it at a time.
+  /// to `size - 1` others, and returns when all have. Only member 0 is told their number. Only one
+  /// thread calls it at a time.
   using member_fn = void (*)(void* argument, int index, int members) noexcept;
   virtual void run_team(int /*size*/, member_fn member, void* argument) noexcept {
     member(argument, 0, 1);

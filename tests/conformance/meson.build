@@ -1,10 +1,11 @@
 conformance_sources = files(
   'ceiling.cpp', 'chunks.cpp', 'futures.cpp', 'kernels.cpp', 'lanes.cpp', 'nesting.cpp', 'reductions.cpp',
   'settings.cpp', 'stop_tokens.cpp', 'stopping.cpp', 'tasks.cpp', 'thread_state.cpp',
-  'hosts/coverage.cpp', 'hosts/entry_hooks.cpp', 'hosts/sharing.cpp',
+  'hosts/coverage.cpp', 'hosts/entry_hooks.cpp', 'hosts/exit.cpp', 'hosts/sharing.cpp',
 )
 if on_linux
-  conformance_sources += files('linux/costs.cpp', 'hosts/fork.cpp', 'hosts/resources.cpp',
+  conformance_sources += files('linux/costs.cpp', 'hosts/errno.cpp', 'hosts/fork.cpp',
+                               'hosts/fork_on_helpers.cpp', 'hosts/resources.cpp',
                                'hosts/placement.cpp', 'hosts/process.cpp',
                                'hosts/thread_exit.cpp', 'hosts/workers.cpp')
 endif

@@ -311,23 +311,15 @@ TEST(T6_draining, inside_a_task_is_refused) {
   post([] { EXPECT_THROW(wait_for_tasks(), std::logic_error); });
 }
 
-TEST(T6_exit, drops_queued_tasks_and_does_not_wait_for_running_ones) {
-  const std::string errors = in_child({}, [] {
-    exits_with_tasks_queued = !owns_post_threads();
-    static std::atomic<int> started{0};
-    const auto endless = [] {
-      ++started;
-      pause_us(1000000L * 2 * test_timeout());
-    };
-    for (int i = 0; i < 64; ++i) {
-      launch(endless);
-      post(endless);
-    }
-    EXPECT_TRUE(eventually([] { return started > 0; }));
-    launch([] { std::fputs("a queued task ran\n", stderr); });
-    post([] { std::fputs("a queued task ran\n", stderr); });
+TEST(T1_launching, posted_tasks_obey_the_count_whatever_threads_there_are) {
+  on_every_lane(8, [](int) {});
+  set_num_interop_threads(8);
+  for_each_count([](int count) {
+    gauge running;
+    for (int i = 0; i < 32; ++i) post([&] { running.raise(), pause_us(500), running.lower(); });
+    wait_for_tasks();
+    EXPECT_LE(running.peak(), count);
   });
-  EXPECT_FALSE(contains(errors, "a queued task ran"));
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ int main() {
 
   std::printf("endurance on %s: %ld threads, memory grew by %ld KiB\n", parlane::backend_name(),
               threads, growth);
-  // This thread, the inter-op one, a helper, and for OpenMP the inter-op thread's own team and a
-  // caller's that is still ending. A leak of one byte per loop would be 10 MB.
+  // This thread, the inter-op one, a helper, and for OpenMP the inter-op thread's helper and a
+  // caller's team that is still ending. A leak of one byte per loop would be 10 MB.
   return right && memory_before > 0 && growth < 2048 && threads <= 2 + 3 * count ? 0 : 1;
 }

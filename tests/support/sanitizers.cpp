@@ -25,7 +25,5 @@ const char* __lsan_default_suppressions() {
 }
 
 // In a forked child LeakSanitizer cannot scan the stacks of the threads that stayed behind.
-int __lsan_is_turned_off() {
-  return getpid() != first_process || parlane_test::exits_with_tasks_queued ? 1 : 0;
-}
+int __lsan_is_turned_off() { return getpid() != first_process ? 1 : 0; }
 }

@@ -20,8 +20,4 @@ inline constexpr bool under_address_sanitizer = true;
 inline constexpr bool under_address_sanitizer = false;
 #endif
 
-/// For a process that exits with tasks queued. LeakSanitizer does not scan oneTBB's heap, so it
-/// takes the tasks that only oneTBB points to for leaks.
-inline bool exits_with_tasks_queued = false;
-
 }  // namespace parlane_test

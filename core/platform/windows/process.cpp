@@ -58,11 +58,18 @@ void on_exit(void (*handler)()) noexcept {
 #endif
 }
 
+void ahead_of_exit_handlers(void (* /*handler*/)()) noexcept {}
+
+// ExitProcess() ends them, and then the C library's DLL runs the handlers.
+bool other_threads_are_gone() noexcept {
+  const auto ask = system_function<BOOLEAN(NTAPI*)()>("ntdll.dll", "RtlDllShutdownInProgress");
+  return ask != nullptr && ask() != 0;
+}
+
 // The process ends with its main thread, and cannot fork.
 void on_main_thread_end(void (* /*handler*/)()) noexcept {}
 void on_fork_child(void (* /*handler*/)()) noexcept {}
 void around_fork(void (* /*before*/)(), void (* /*after*/)()) noexcept {}
-void exit_if_forked_since(std::uint32_t /*born*/) noexcept {}
 
 }  // namespace parlane::platform
 #endif

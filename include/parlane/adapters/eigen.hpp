@@ -11,7 +11,7 @@ namespace parlane {
 inline namespace v1 {
 namespace eigen {
 
-/// A pool for Eigen::ThreadPoolDevice that posts its closures, and has no threads of its own.
+/// A pool for Eigen::ThreadPoolDevice that runs its closures on parlane's workers.
 class thread_pool final : public Eigen::ThreadPoolInterface {
  public:
   /// Throws std::invalid_argument unless `threads` is from 1 to 4096, and std::bad_alloc.
@@ -23,9 +23,9 @@ class thread_pool final : public Eigen::ThreadPoolInterface {
   /// Returns when all closures have run, so none of them may call it.
   ~thread_pool() override { detail::destroy_closure_pool(pool_); }
 
-  /// Posts `closure`. Inside a loop or a task, where no other thread may be free, it returns only
-  /// when `closure` and all that it schedules have run. Their exceptions go to the handler for
-  /// unhandled ones. Throws std::bad_alloc.
+  /// Queues `closure`. In a loop or a task of another closure, or if no thread can start, it
+  /// returns only when `closure` and all that it schedules have run. Their exceptions go to the
+  /// handler for unhandled ones. Throws std::bad_alloc.
   void Schedule(std::function<void()> closure) override {
     using function = std::function<void()>;
     detail::schedule_closure(*pool_,

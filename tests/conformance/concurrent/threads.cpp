@@ -88,56 +88,64 @@ TEST(closure_pools, the_child_of_a_closure_does_not_wait_for_the_parents_closure
       if (child != 0) forked.arrive();
     };
     action forker = fork_beside_it;
-    in_a_task([&] {
-      schedule(*pool, forker);
-      if (child == 0) leave_fork();
-    });
+    // A closure's task runs its own closures, if no helper is free.
+    latch done;
+    const auto start_a_task = [&] {
+      launch([&] { schedule(*pool, forker); }).wait();
+      done.arrive();
+    };
+    action outermost = start_a_task;
+    schedule(*pool, outermost);
+    done.wait();
     ASSERT_GT(child, 0);
     EXPECT_EQ(wait_for_process(child), "");
     detail::destroy_closure_pool(pool);
   });
 }
 
-TEST(closure_pools, a_pool_that_was_busy_at_exit_still_works_in_an_exit_handler) {
-  const std::string errors = in_child({"PARLANE_NUM_THREADS=2"}, [] {
-    static detail::closure_pool* const pool = detail::make_closure_pool(1);
-    static std::atomic<bool> exiting{false};
-    static std::atomic<int> calls{0};
-    static const auto until_exit = [] {
-      ++calls;
-      while (!exiting) pause_us(100);
-      // Long enough that its thread is handed back, and another asked for.
-      pause_us(30000);
-    };
-    static action closure = until_exit;
-    // Registered before parlane's first task, so it runs after parlane has seen the exit.
-    std::atexit([] {
-      exiting = true;
-      pause_us(100000);
-      schedule(*pool, closure);
-      if (eventually([] { return calls == 2; })) std::fputs("a new closure ran\n", stderr);
-    });
-    schedule(*pool, closure);
-    EXPECT_TRUE(eventually([] { return calls == 1; }));
-  });
-  EXPECT_TRUE(contains(errors, "a new closure ran"));
+/// Schedules a closure, and then blocks without helping, as Eigen does.
+void schedule_and_block(detail::closure_pool& pool) {
+  latch scheduled;
+  latch ran;
+  // It ends only after the call that scheduled it has returned.
+  const auto finish = [&] { scheduled.wait(), ran.arrive(); };
+  action closure = finish;
+  schedule(pool, closure);
+  scheduled.arrive();
+  ran.wait();
 }
 
-TEST(closure_pools, a_closure_that_runs_on_its_caller_may_wait_for_a_task_that_schedules) {
-  if (PARLANE_SINGLE_POOL) GTEST_SKIP() << "the executor would refuse the task too";
-  in_child([] {
-    set_num_threads(2);
-    detail::closure_pool* pool = detail::make_closure_pool(2);
-    set_executor({2, [](work_item) { return false; }}, executor_use::loops);
-    latch inner_ran;
-    const auto arrive = [&] { inner_ran.arrive(); };
-    action inner = arrive;
-    const auto wait_for_a_task = [&] { in_a_task([&] { schedule(*pool, inner); }); };
-    action outer = wait_for_a_task;
-    schedule(*pool, outer);
-    inner_ran.wait();
-    detail::destroy_closure_pool(pool);
-  });
+TEST(closure_pools, a_closure_gets_a_thread_whatever_the_others_wait_for) {
+  detail::closure_pool* pool = detail::make_closure_pool(2);
+  const auto use = [&] { schedule_and_block(*pool); };
+  while_task_threads_are_held(use);
+  while_helpers_are_held(8, use);
+  in_a_task(use);
+  on_every_lane(4, [&](int) { use(); });
+  {
+    const scoped_executor stalled(executor(2, [](work_item) {}));
+    use();
+  }
+  detail::destroy_closure_pool(pool);
+}
+
+TEST(closure_pools, a_closure_may_wait_for_a_task_that_schedules_and_blocks) {
+  detail::closure_pool* pool = detail::make_closure_pool(1);
+  latch outer_ran;
+  const auto wait_for_a_task = [&] {
+    in_a_task([&] {
+      latch inner_ran;
+      const auto arrive = [&] { inner_ran.arrive(); };
+      action inner = arrive;
+      schedule(*pool, inner);
+      inner_ran.wait();
+    });
+    outer_ran.arrive();
+  };
+  action outer = wait_for_a_task;
+  schedule(*pool, outer);
+  outer_ran.wait();
+  detail::destroy_closure_pool(pool);
 }
 
 }  // namespace

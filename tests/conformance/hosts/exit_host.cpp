@@ -9,7 +9,6 @@
 #include <thread>
 
 #include "require.hpp"
-#include "support/sanitizers.hpp"
 
 namespace {
 
@@ -26,17 +25,14 @@ void use_parlane(const char* when) {
   require(parlane::launch([] { return 6; }).then([](int n) { return n + 1; }).get() == 7, when);
 }
 
-/// Whether no task holds the inter-op threads at exit, but for the one that called it.
-std::atomic<bool> pool_is_free{false};
+std::atomic<int> pending{0};
 
 void use_at_exit() {
-  // This polls, because waiting for a task would let it start in any case.
-  if (pool_is_free) {
-    static std::atomic<bool> ran;
-    ran = false;
-    parlane::launch([] { ran = true; });
-    while (!ran) usleep(100);
-  }
+  // This polls, because a waiter would run the task itself.
+  static std::atomic<bool> ran;
+  ran = false;
+  parlane::launch([] { ran = true; });
+  while (!ran) usleep(100);
   use_parlane("right results in an atexit handler");
 }
 
@@ -46,7 +42,10 @@ const struct static_user {
     std::atexit(use_at_exit);
     use_parlane("right results in a static constructor");
   }
-  ~static_user() { use_parlane("right results in a static destructor"); }
+  ~static_user() {
+    require(pending == 0, "all tasks to end before a static does");
+    use_parlane("right results in a static destructor");
+  }
 } user;
 
 struct thread_local_user {
@@ -68,7 +67,6 @@ int main(int argc, char** argv) {
     use_parlane("right results on a thread");
   }).join();
 
-  parlane_test::exits_with_tasks_queued = std::string(parlane::backend_name()) == "tbb";
   if (ending == "end_main_thread") {
     // The main thread must be able to end before a task does, and before parlane's last use.
     static std::atomic<bool> main_ended{false};
@@ -82,17 +80,19 @@ int main(int argc, char** argv) {
     }).detach();
     pthread_exit(nullptr);
   }
+  for (int i = 0; i < 50; ++i) {
+    pending += 2;
+    parlane::launch([] { usleep(1000), --pending; });
+    parlane::post([] { usleep(1000), --pending; });
+  }
   if (ending == "exit_in_task") {
-    parlane::set_num_interop_threads(2);
-    pool_is_free = PARLANE_SINGLE_POOL == 0;
+    parlane::set_num_interop_threads(1);
     parlane::launch([] { std::exit(0); });
     never_return();
   }
-  for (int i = 0; i < 100; ++i) parlane::launch(never_return);
   if (ending == "exit_in_body") {
     parlane::parallel_for(0, 4, parlane::options().threads(4).schedule(parlane::schedule::fixed),
-                          [](index_t b, index_t) { b == 0 ? std::exit(0) : never_return(); });
+                          [](index_t b, index_t) { b == 0 ? std::exit(0) : void(usleep(100000)); });
   }
-  for (int i = 0; i < 100; ++i) parlane::post(never_return);
   require(ending == "return", "a known way to end");
 }

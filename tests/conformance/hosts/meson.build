@@ -31,8 +31,8 @@ foreach name, backend_dep : backend_deps
     endings += 'exit_in_task'
   endif
 
-  # The threads of the other runtimes, and ThreadSanitizer's own, keep a process alive.
-  if name == 'native' and not with_thread_sanitizer
+  # ThreadSanitizer's own thread keeps a process alive.
+  if not with_thread_sanitizer
     endings += 'end_main_thread'
   endif
 

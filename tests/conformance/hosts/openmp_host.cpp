@@ -24,6 +24,9 @@ void on_each_runtime(std::vector<std::string> variables, action scenario) {
   in_child(variables, scenario);
 }
 
+int hosts_value = -1;
+#pragma omp threadprivate(hosts_value)
+
 int jobs_cpus() { return std::atoi(std::getenv("PARLANE_TEST_CPUS")); }
 
 /// The threads of some loops that last long enough for any helper to come.
@@ -89,7 +92,7 @@ TEST(openmp_host, a_lowered_count_bounds_the_team_of_that_thread) {
       if (!is_openmp()) return on_every_lane(2, [](int) {});
       on_every_lane(limit, [](int) {});
       parallel_for(0, 6, fixed(),
-                   [&](index_t, index_t) { EXPECT_EQ(omp_get_num_threads(), limit); });
+                   [&](index_t, index_t) { EXPECT_EQ(omp_get_team_size(1), limit); });
     }
     on_threads(1, [](int) { on_every_lane(6, [](int) {}); });
     omp_set_num_threads(6);
@@ -129,20 +132,45 @@ TEST(openmp_host, loops_in_an_inactive_region_start_no_threads_of_their_own) {
   });
 }
 
-TEST(openmp_host, a_release_ends_the_team_and_keeps_the_hosts_state) {
+TEST(openmp_host, a_release_keeps_the_team_and_the_hosts_state) {
   if (!is_openmp()) GTEST_SKIP();
   on_each_runtime({}, [] {
     omp_lock_t lock;
     omp_init_lock(&lock);
     omp_set_dynamic(0), omp_set_max_active_levels(3);
     for (int round = 0; round < 2; ++round) {
+#pragma omp parallel num_threads(4)
+      hosts_value = round + omp_get_thread_num();
       on_every_lane(4, [](int lane) { lane == 0 ? release_threads() : void(); });
       release_threads();
-      EXPECT_TRUE(eventually([] { return is_on_libomp() || os_threads().size() == 1; }));
+#pragma omp parallel num_threads(4)
+      EXPECT_EQ(hosts_value, round + omp_get_thread_num());
       EXPECT_EQ(omp_get_max_active_levels(), 3);
       omp_set_lock(&lock), omp_unset_lock(&lock);
     }
     omp_destroy_lock(&lock);
+  });
+}
+
+TEST(openmp_host, an_orphaned_construct_in_a_body_does_all_its_work) {
+  on_each_runtime({}, [] {
+    const auto loop = [] {
+      on_every_lane(4, [](int lane) {
+        int iterations = 0;
+        int singles = 0;
+#pragma omp for
+        for (int i = 0; i < 100; ++i) ++iterations;
+#pragma omp single
+        ++singles;
+        if (lane == 1) {
+#pragma omp barrier
+        }
+        EXPECT_EQ(iterations, 100);
+        EXPECT_EQ(singles, 1);
+      });
+    };
+    loop();
+    in_a_task(loop);
   });
 }
 
@@ -154,7 +182,10 @@ TEST(openmp_host, short_loops_shed_the_threads_beyond_the_cpus) {
     std::atomic<int> team{0};
     EXPECT_TRUE(eventually([&] {
       for (int loop = 0; loop < 40; ++loop) {
-        parallel_for(0, 64, 1, [&](index_t, index_t) { team = omp_get_num_threads(); });
+        parallel_for(0, 64, 1, [&](index_t, index_t) {
+          // Short, but not so cheap that it needs no team.
+          for (int step = 0; step < 10; ++step) team = omp_get_team_size(1);
+        });
       }
       return team == jobs_cpus();
     }));

@@ -96,16 +96,27 @@ TEST(host_signals, one_blocked_after_the_pools_started_reaches_the_host) {
   });
 }
 
-TEST(host_signals, workers_take_only_faults_and_profiling_and_the_caller_keeps_its_mask) {
+TEST(host_signals,
+     workers_take_only_their_own_signals_and_profiling_and_the_caller_keeps_its_mask) {
   in_child([] {
     const bool was_blocked = is_blocked(SIGUSR2);
     on_own_workers([] {
       for (const int signal : {SIGINT, SIGHUP, SIGCHLD, SIGUSR2}) EXPECT_TRUE(is_blocked(signal));
-      for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF}) {
+      for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGXFSZ, SIGPROF}) {
         EXPECT_FALSE(is_blocked(signal)) << signal;
       }
     });
     EXPECT_EQ(is_blocked(SIGUSR2), was_blocked);
+  });
+}
+
+TEST(host_signals, workers_block_sigpipe_if_the_host_does) {
+  in_child([] {
+    sigset_t pipe;
+    sigemptyset(&pipe);
+    sigaddset(&pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &pipe, nullptr);
+    on_own_workers([] { EXPECT_TRUE(is_blocked(SIGPIPE)); });
   });
 }
 

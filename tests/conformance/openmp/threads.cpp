@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "support/sanitizers.hpp"
 #include "support/support.hpp"
 
 namespace parlane_test {
@@ -15,12 +16,38 @@ TEST(openmp_backend, bodies_run_on_an_openmp_team) {
         std::vector<int> members(count);
         on_every_lane(count, [&](int lane) {
           EXPECT_TRUE(omp_in_parallel());
-          members[lane] = omp_get_thread_num();
+          members[lane] = omp_get_ancestor_thread_num(1);
         });
         EXPECT_EQ(members[0], 0);
         EXPECT_EQ(std::set<int>(members.begin(), members.end()).size(), members.size());
       },
       2);
+}
+
+TEST(openmp_backend, a_tasks_loop_leaves_no_team_behind) {
+  in_a_task([] { on_every_lane(4, [](int) { EXPECT_EQ(omp_get_level(), 0); }); });
+}
+
+TEST(openmp_backend, a_cheap_loop_opens_a_team_only_if_it_turns_heavy) {
+  set_num_threads(2);
+  std::atomic<bool> had_team{false};
+  long pause = 0;
+  const auto body = [&](index_t, index_t) {
+    if (pause != 0) pause_us(pause);
+    if (omp_get_level() != 0) had_team = true;
+  };
+  const auto needs_team = [&] {
+    had_team = false;
+    parallel_for(0, 4, 1, body);
+    return had_team.load();
+  };
+  if (under_address_sanitizer) GTEST_SKIP() << "no loop is cheap";
+  EXPECT_TRUE(eventually([&] {
+    for (int loop = 0; loop < 100; ++loop) needs_team();
+    return !needs_team();
+  }));
+  pause = 1000;
+  EXPECT_TRUE(needs_team());
 }
 
 TEST(openmp_backend, helpers_get_their_own_state_back) {

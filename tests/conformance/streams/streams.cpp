@@ -359,48 +359,5 @@ TEST(groups_and_streams, follow_a_borrowed_executor_and_are_not_stuck_behind_it)
   wait_for_tasks();
 }
 
-TEST(groups_and_streams, queued_tasks_are_dropped_at_exit_and_new_ones_still_run) {
-  if (PARLANE_SINGLE_POOL) GTEST_SKIP() << "a single pool has no inter-op threads of its own";
-  const std::string errors = in_child({"PARLANE_NUM_INTEROP_THREADS=2"}, [] {
-    static std::atomic<int> running{0};
-    static std::atomic<bool> exiting{false};
-    // Registered before parlane's first task, so it runs after parlane has seen the exit.
-    std::atexit([] {
-      exiting = true;
-      pause_us(20000);
-      task_group group;
-      group.run([] { std::fputs("a new group ran\n", stderr); });
-      // Waits for new tasks that have started elsewhere must not let the old ones start.
-      const auto slow = [] {
-        ++running;
-        pause_us(5000);
-        std::fputs("a new stream ran\n", stderr);
-      };
-      stream queue;
-      queue.launch(slow);
-      EXPECT_TRUE(eventually([] { return running == 3; }));
-      queue.synchronize();
-      future<void> last = launch(slow);
-      EXPECT_TRUE(eventually([] { return running == 4; }));
-      last.get();
-    });
-    const auto until_exit = [] {
-      ++running;
-      while (!exiting) pause_us(100);
-    };
-    const auto late = [] { std::fputs("a queued task ran\n", stderr); };
-    static auto* const group = new task_group;
-    static stream queue;
-    group->run(until_exit);
-    queue.launch(until_exit);
-    EXPECT_TRUE(eventually([] { return running == 2; }));
-    group->run(late);
-    queue.launch(late);
-  });
-  EXPECT_FALSE(contains(errors, "a queued task ran"));
-  EXPECT_TRUE(contains(errors, "a new group ran"));
-  EXPECT_TRUE(contains(errors, "a new stream ran"));
-}
-
 }  // namespace
 }  // namespace parlane_test

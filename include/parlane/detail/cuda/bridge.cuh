@@ -144,7 +144,8 @@ class counters {
     idle_.splice(idle_.end(), lent_, lent);
   }
 
-  /// Tasks are dropped at exit, and CUDA could wait for ever for a stream that waits for one.
+  /// The exit may go on without a task, and CUDA could wait for ever for a stream that waits for
+  /// one.
   void raise_all() noexcept {
     const std::lock_guard<std::mutex> lock(mutex_);
     for (const counter& each : lent_) each.word->store(each.goal);

@@ -1,4 +1,4 @@
-// Workers for the places of run_concurrent() that no loop thread takes.
+// Workers for work that must have a thread now, whatever the others are doing.
 #pragma once
 
 #include "core/threads/work_item.hpp"
@@ -20,5 +20,8 @@ class spare_claim {
   struct spares* from_ = nullptr;
   int count_ = 0;
 };
+
+/// Has a spare run `item` now. Returns false if none can.
+bool send_to_spare(work_item& item) noexcept;
 
 }  // namespace parlane::core

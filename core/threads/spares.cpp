@@ -1,4 +1,4 @@
-#include "core/teams/spares.hpp"
+#include "core/threads/spares.hpp"
 
 #include "core/platform/per_process.hpp"
 #include "core/threads/pool.hpp"
@@ -24,6 +24,25 @@ void spare_claim::send(work_item& item) {
   const int wanted = from_->claimed.fetch_add(1) + 1;
   if (wanted <= max_count && from_->workers.try_send(item, {wanted, -1})) return;
   refuse_for_want_of_a_thread("parlane: could not start all the threads for run_concurrent()");
+}
+
+bool send_to_spare(work_item& item) noexcept {
+  struct visit final : work_item {
+    explicit visit(work_item& sent) noexcept : item(sent) {}
+    void run() noexcept override {
+      item.run();
+      delete this;
+    }
+    work_item& item;
+    spare_claim claim;
+  };
+  try {
+    auto made = std::make_unique<visit>(item);
+    made->claim.send(*made);
+    return made.release() != nullptr;
+  } catch (const std::exception&) {
+    return false;
+  }
 }
 
 }  // namespace parlane::core

@@ -1,0 +1,59 @@
+#include "core/tasks/posting.hpp"
+
+#include "backends/backend.hpp"
+#include "core/state/settings.hpp"
+
+namespace parlane::core {
+namespace {
+
+/// The threads of a loop at that count, with its caller.
+int threads_at(int chosen) noexcept {
+  const int count = chosen != 0 ? chosen : decide_default_count();
+  // In a single pool the task's own thread is a loop thread, and its loops need their helpers too.
+  return count > 1 ? std::min(count + PARLANE_SINGLE_POOL, ceiling()) : 1;
+}
+
+loan borrow_singly(int threads) noexcept {
+  const loan lent = threads > 1 ? borrow_threads(threads) : loan();
+  const bool is_team =
+      lent.source != nullptr && lent.source->threads_are == thread_source::kind::team;
+  return is_team ? loan() : lent;
+}
+
+}  // namespace
+
+loan borrow_loop_threads(int chosen) noexcept { return borrow_singly(threads_at(chosen)); }
+
+/// A region, and the source of its helpers: loop threads where there are any, or else the inter-op
+/// pool.
+struct post_regions::lanes final : thread_source {
+  explicit lanes(int count) : thread_source(kind::borrowed), threads(count), region(*this, count) {
+    region.set_helpers(std::max(count - 1, 1));
+  }
+
+  bool send(work_item& item, request wanted) noexcept override {
+    const loan lent = borrow_singly(std::min(threads, ceiling()));
+    if (lent.source == nullptr || !lent.source->send(item, {lent.threads - 1, wanted.place})) {
+      interop_pool()->push(item, {interop_count(), wanted.place});
+    }
+    return true;
+  }
+
+  const int threads;
+  task_region region;
+};
+
+task_region* post_regions::region_for(int chosen) noexcept {
+  const int threads = threads_at(chosen);
+  std::atomic<lanes*>& place = regions_[threads - 1];
+  lanes* known = place.load();
+  if (known != nullptr) return &known->region;
+  try {
+    auto made = std::make_unique<lanes>(threads);
+    return &(place.compare_exchange_strong(known, made.get()) ? made.release() : known)->region;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+}  // namespace parlane::core

@@ -1,0 +1,67 @@
+#include "core/threads/worker_team.hpp"
+
+#include <vector>
+
+#include "core/platform/per_process.hpp"
+#include "core/state/settings.hpp"
+#include "core/sync/latch.hpp"
+#include "core/threads/pool.hpp"
+
+namespace parlane::core {
+namespace {
+
+struct worker_team;
+
+struct place final : work_item {
+  void run() noexcept override;
+
+  worker_team* team = nullptr;
+  int index = 0;
+};
+
+struct worker_team {
+  thread_source::member_fn member = nullptr;
+  void* argument = nullptr;
+  std::vector<place> places;
+  latch running;
+};
+
+void place::run() noexcept {
+  worker_team& all = *team;
+  all.member(all.argument, index, 0);
+  all.running.lower();
+}
+
+/// Returns the number of members, with the caller.
+int send_for_members(worker_team& all, int size) noexcept {
+  auto* const workers = static_cast<pool*>(borrow_workers(size).source);
+  if (workers == nullptr) return 1;
+  try {
+    all.places.resize(static_cast<std::size_t>(size));
+  } catch (const std::bad_alloc&) {
+    return 1;
+  }
+  for (int index = 1; index < size; ++index) {
+    place& next = all.places[index];
+    next.team = &all;
+    next.index = index;
+    all.running.raise();
+    if (!workers->try_send(next, {size - 1, -1, index})) return all.running.lower(), index;
+  }
+  return size;
+}
+
+}  // namespace
+
+void run_worker_team(int size, thread_source::member_fn member, void* argument) noexcept {
+  static per_process<worker_team> instance;
+  worker_team* const all = instance.get();
+  if (all == nullptr) return member(argument, 0, 1);
+  all->member = member;
+  all->argument = argument;
+  member(argument, 0, send_for_members(*all, size));
+  // A body may have forked, and a child has none of the members.
+  if (instance.find() == all) all->running.wait(waiter_spin());
+}
+
+}  // namespace parlane::core
