@@ -61,6 +61,7 @@ bool detail::run_scan(index_t items, const scan_steps& steps, void* self, index_
     const int count = get_num_threads();
     leaf = core::leaf_for(leaf, items, opts.grain, item_size, count);
     const index_t leaves = core::divide_up(items, leaf);
+    steps.prepare(self, leaves);
     if (count == 1 || leaves == 1) return core::scan_alone(steps, self, leaves, opts);
     const index_t fitting = core::round_bytes_per_lane / item_size / leaf;
     core::scan_in_rounds(steps, self, leaves,

@@ -133,6 +133,11 @@ void detail::refuse_bound(std::uint64_t value) {
                               " is above the largest index, 9223372036854775807");
 }
 
+void detail::refuse_narrow_body(index_t bound) {
+  throw std::invalid_argument("parlane: the function's parameters cannot hold the bound " +
+                              std::to_string(bound) + "; declare them as parlane::index_t");
+}
+
 void detail::refuse_grain(index_t value) {
   throw std::invalid_argument("parlane: a grain must not be negative, but is " +
                               std::to_string(value));

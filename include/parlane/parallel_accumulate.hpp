@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <parlane/detail/lane_table.hpp>
 #include <parlane/detail/phases.hpp>
 #include <type_traits>
@@ -14,11 +15,15 @@ template <class Make>
 using accumulator_of = std::decay_t<std::invoke_result_t<Make&>>;
 
 /// A function that returns a new value, as those of parallel_reduce do, would have it dropped.
-template <class Function, class... Arguments>
+/// So would one that changes a copy of a number.
+template <class Function, class Into, class... Others>
 constexpr bool works_in_place() noexcept {
-  if constexpr (std::is_invocable_v<Function&, Arguments...>) {
-    using result = std::invoke_result_t<Function&, Arguments...>;
-    return std::is_void_v<result> || std::is_reference_v<result>;
+  if constexpr (std::is_invocable_v<Function&, Into, Others...>) {
+    using result = std::invoke_result_t<Function&, Into, Others...>;
+    using first = parameter<Function, type_list<>, Into, type_list<Others...>>;
+    constexpr bool copies =
+        std::is_arithmetic_v<std::decay_t<Into>> && first::template is<any_number>;
+    return !copies && (std::is_void_v<result> || std::is_reference_v<result>);
   } else {
     return false;
   }
@@ -30,7 +35,7 @@ void merge_in_rounds(Accumulators& all, index_t made, const loop_options& phase,
   for (index_t gap = 1; gap < made; gap *= 2) {
     const auto merge_pairs = [&](index_t first, index_t last) {
       for (index_t into = first * 2 * gap; first < last; ++first, into += 2 * gap) {
-        merge(all[into], static_cast<From>(all[into + gap]));
+        std::invoke(merge, all[into], static_cast<From>(all[into + gap]));
       }
     };
     if (!detail::for_range(0, (made + gap - 1) / (2 * gap), no_grain, &phase, merge_pairs)) return;
@@ -66,20 +71,25 @@ accumulator_of<Make> accumulate_in(call_site site, const char* function, index_t
                 "parlane: fill(accumulator, begin, end) must work in place and return nothing");
   static_assert(works_in_place<Merge, T&, from>(),
                 "parlane: merge(into, from) must work in place and return nothing");
+  static_assert(!parameter<Merge, type_list<T&>, from, type_list<>>::is_narrow(),
+                "parlane: merge's last parameter cannot hold the accumulator's type");
 
+  detail::check_bounds<Fill>(first, last, type_list<T&>());
   const recorded_call recorded(site, function, call_kind::loop, first, last, opts.grain, &opts);
   if (first >= last) return make();
   if (runs_inline(first, last, opts.grain, &opts)) {
     const inline_scope scope;
     T only(make());
-    fill(only, first, last);
+    std::invoke(fill, only, first, last);
     return only;
   }
 
   Accumulators<T> all;
   const bool is_complete = detail::as_one_loop(opts, [&] {
     const loop_options filling = main_phase_of(opts);
-    const auto body = [&](index_t b, index_t e) { fill(all.for_chunk(make, b, e), b, e); };
+    const auto body = [&](index_t b, index_t e) {
+      std::invoke(fill, all.for_chunk(make, b, e), b, e);
+    };
     if (!detail::for_range(first, last, opts.grain, &filling, body)) return;
     detail::merge_in_rounds<from>(all, all.line_up(), phase_of(opts), merge);
   });

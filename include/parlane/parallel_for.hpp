@@ -1,6 +1,7 @@
 #pragma once
 
 #include <parlane/detail/inline_loop.hpp>
+#include <parlane/detail/parameters.hpp>
 #include <parlane/detail/recording.hpp>
 #include <parlane/index.hpp>
 #include <parlane/options.hpp>
@@ -47,6 +48,7 @@ template <class Body>
 PARLANE_DETAIL_INLINE void for_range_at(call_site site, const char* function, index_t begin,
                                         index_t end, index_t grain, const loop_options* opts,
                                         Body& body) {
+  detail::check_bounds<Body>(begin, end);
   const recorded_call recorded(site, function, call_kind::loop, begin, end, grain, opts);
   if (!detail::for_range(begin, end, grain, opts, body)) report_stop(site);
 }
@@ -55,7 +57,8 @@ PARLANE_DETAIL_INLINE void for_range_at(call_site site, const char* function, in
 
 /// Calls `body(b, e)` on disjoint chunks that cover [begin, end), cut at multiples of `grain` from
 /// `begin`, and returns when all have run. Rethrows one exception from the body. Throws
-/// std::invalid_argument for a negative grain or a bound above INT64_MAX.
+/// std::invalid_argument for a negative grain, or a bound that index_t or a parameter of the body
+/// cannot hold.
 template <class Begin, class End, class Grain, class Body>
 void parallel_for(Begin begin, End end, Grain grain, Body&& body,
                   detail::call_site site = detail::here()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <iterator>
 #include <optional>
 #include <parlane/detail/lane_table.hpp>
@@ -32,11 +33,56 @@ inline constexpr bool traverses =
 /// length.
 PARLANE_API bool is_one_call() noexcept;
 
+/// What a function gets for an item of a std::vector<bool>, whose neighbours share its word.
+class read_only_bit {
+ public:
+  explicit read_only_bit(bool value) noexcept : value_(value) {}
+  read_only_bit(const read_only_bit&) = default;
+
+  operator bool() const noexcept { return value_; }  // NOLINT(google-explicit-constructor)
+
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): it only refuses.
+  template <class Value>
+  void operator=(const Value& /*value*/) const {
+    flip<Value>();
+  }
+  template <class Never = void>
+  void flip() const {
+    static_assert(
+        sizeof(Never*) == 0,
+        "parlane: threads cannot write the items of a std::vector<bool>; use a vector of char");
+  }
+
+ private:
+  const bool value_;
+};
+
+template <class Item, class = void>
+inline constexpr bool is_bit = false;
+template <class Item>
+inline constexpr bool is_bit<Item, decltype(static_cast<void>(std::declval<Item>().flip()))> =
+    std::is_class_v<Item>&& std::is_convertible_v<Item, bool>;
+
+template <class Iterator, class Item = decltype(*std::declval<Iterator&>())>
+using argument_for = std::conditional_t<is_bit<Item>, read_only_bit, Item>;
+
+template <class Iterator, class F>
+void visit_item(Iterator& item, F& f) {
+  if constexpr (is_bit<decltype(*item)>) {
+    static_cast<void>(f(read_only_bit(*item)));
+  } else if constexpr (std::is_member_pointer_v<F>) {
+    static_cast<void>(std::invoke(f, *item));
+  } else {
+    // Directly, so that an item which cannot be moved can still be taken by value.
+    static_cast<void>(f(*item));
+  }
+}
+
 /// Calls `f` on `count` items, at least one, and returns the iterator to the last of them.
 template <class Iterator, class F>
 Iterator visit_items(Iterator item, index_t count, F& f) {
   for (;; ++item) {
-    static_cast<void>(f(*item));
+    detail::visit_item(item, f);
     if (--count == 0) return item;
   }
 }
@@ -46,7 +92,8 @@ template <class Iterator>
 class waypoints {
  public:
   /// At a stop it counts as empty. Throws std::bad_alloc.
-  waypoints(Iterator first, const Iterator& last, const loop_options& opts) : first_(first) {
+  template <class End>
+  waypoints(Iterator first, const End& last, const loop_options& opts) : first_(first) {
     index_t size = 0;
     for (; first != last; ++first, ++size) {
       if (size % spacing != 0 || size == 0) continue;
@@ -104,12 +151,12 @@ class waypoints {
 };
 
 /// Returns as run_for() does.
-template <class Iterator, class F>
-bool for_sequence(Iterator first, const Iterator& last, const loop_options& opts, F& f) {
+template <class Iterator, class End, class F>
+bool for_sequence(Iterator first, const End& last, const loop_options& opts, F& f) {
   if (first == last) return true;
   return detail::as_one_loop(opts, [&] {
     if (!opts.can_stop() && is_one_call()) {
-      for (; first != last; ++first) static_cast<void>(f(*first));
+      for (; first != last; ++first) detail::visit_item(first, f);
       return;
     }
     waypoints<Iterator> items(first, last, opts);
@@ -119,23 +166,30 @@ bool for_sequence(Iterator first, const Iterator& last, const loop_options& opts
   });
 }
 
+template <class Iterator, class End, class = void>
+inline constexpr bool has_distance = false;
+template <class Iterator, class End>
+inline constexpr bool has_distance<
+    Iterator, End, std::void_t<decltype(std::declval<End&>() - std::declval<Iterator&>())>> = true;
+
 }  // namespace detail
 
 /// Calls `f(*i)` once for each iterator `i` of [first, last), as one parallel_for over their
-/// positions. They are forward iterators or better; unless they are random-access, the caller
-/// first walks the range once. `f` may change its item, but not which items there are. Throws as
-/// parallel_for, and std::bad_alloc.
-template <class Iterator, class F>
-void parallel_for_each(Iterator first, Iterator last, const options& opts, F&& f,
+/// positions. They are forward iterators or better, and `last` may be a sentinel. Unless `last -
+/// first` is at hand, the caller first walks the range once. `f` may change its item, but not which
+/// items there are. Throws as parallel_for, and std::bad_alloc.
+template <class Iterator, class F, class End = Iterator>
+void parallel_for_each(Iterator first, End last, const options& opts, F&& f,
                        detail::call_site site = detail::here()) {
   const detail::loop_options& values = detail::options_access::values(opts);
   if constexpr (!detail::traverses<Iterator, std::forward_iterator_tag>) {
     static_assert(sizeof(Iterator) == 0,
                   "parlane: parallel_for_each needs forward iterators; read the input into a "
                   "container first");
-  } else if constexpr (!std::is_invocable_v<F&, decltype(*first)>) {
+  } else if constexpr (!std::is_invocable_v<F&, detail::argument_for<Iterator>>) {
     static_assert(sizeof(Iterator) == 0, "parlane: f must be callable as f(*iterator)");
-  } else if constexpr (detail::traverses<Iterator, std::random_access_iterator_tag>) {
+  } else if constexpr (detail::traverses<Iterator, std::random_access_iterator_tag> &&
+                       detail::has_distance<Iterator, End>) {
     const detail::indexed<Iterator> items{first};
     const auto body = [&](index_t b, index_t e) { detail::visit_items(items.at(b), e - b, f); };
     detail::for_range_at(site, "parallel_for_each", 0, static_cast<index_t>(last - first),
@@ -149,9 +203,8 @@ void parallel_for_each(Iterator first, Iterator last, const options& opts, F&& f
 }
 
 /// The same, with the chunks chosen by timing.
-template <class Iterator, class F>
-void parallel_for_each(Iterator first, Iterator last, F&& f,
-                       detail::call_site site = detail::here()) {
+template <class Iterator, class F, class End = Iterator>
+void parallel_for_each(Iterator first, End last, F&& f, detail::call_site site = detail::here()) {
   parlane::parallel_for_each(first, last, options(), f, site);
 }
 

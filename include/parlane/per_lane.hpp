@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <parlane/detail/lane_table.hpp>
 #include <utility>
 
@@ -53,13 +54,13 @@ class per_lane {
   /// Calls `visit(value)` on this thread for each value made so far, by lane.
   template <class Visit>
   void for_each(Visit&& visit) {
-    each_value([&](T& value) { visit(value); });
+    each_value([&](T& value) { std::invoke(visit, value); });
   }
 
   /// The same, for reading.
   template <class Visit>
   void for_each(Visit&& visit) const {
-    each_value([&](const T& value) { visit(value); });
+    each_value([&](const T& value) { std::invoke(visit, value); });
   }
 
   /// The number of values made so far.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <new>
 #include <parlane/detail/storage.hpp>
 #include <type_traits>
@@ -110,13 +111,13 @@ class per_thread {
   /// Other threads may call local() meanwhile, but nothing guards the values themselves.
   template <class Visit>
   void for_each(Visit&& visit) {
-    each_value([&](T& value) { visit(value); });
+    each_value([&](T& value) { std::invoke(visit, value); });
   }
 
   /// The same, for reading.
   template <class Visit>
   void for_each(Visit&& visit) const {
-    each_value([&](const T& value) { visit(value); });
+    each_value([&](const T& value) { std::invoke(visit, value); });
   }
 
   /// Counts the values made so far.

@@ -58,9 +58,11 @@ class team {
     if constexpr (std::is_function_v<std::remove_reference_t<Body>>) {
       share(begin, end, grain, &body);
     } else {
-      detail::team_share(member_, detail::to_index(begin), detail::to_index(end),
-                         detail::to_grain(grain), &detail::run_chunk<std::remove_reference_t<Body>>,
-                         detail::erase(body));
+      const index_t first = detail::to_index(begin);
+      const index_t last = detail::to_index(end);
+      detail::check_bounds<std::remove_reference_t<Body>>(first, last);
+      detail::team_share(member_, first, last, detail::to_grain(grain),
+                         &detail::run_chunk<std::remove_reference_t<Body>>, detail::erase(body));
     }
   }
 

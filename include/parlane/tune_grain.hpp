@@ -58,6 +58,7 @@ template <class Begin, class End, class Kernel>
                 "parlane: the kernel must be callable as kernel(begin, end) or kernel(options)");
   const index_t first = detail::to_index(begin);
   const index_t last = detail::to_index(end);
+  if constexpr (is_body) detail::check_bounds<std::remove_reference_t<Kernel>>(first, last);
   auto repeat = [&](const options& opts, index_t times) {
     for (; times > 0; --times) {
       if constexpr (is_body) {

@@ -3,6 +3,7 @@
 #include <iterator>
 #include <parlane/parlane.hpp>
 #include <string>
+#include <vector>
 
 using parlane::index_t;
 
@@ -20,6 +21,23 @@ void misuse() {
 #elif defined(wide_combine)           // "the identity's type cannot hold what combine returns"
   static_cast<void>(parlane::parallel_reduce(
       0, 10, 0, [](index_t, index_t, int) { return 1; }, [](int, int) { return 0.5; }));
+#elif defined(narrow_combine)         // "combine's parameters cannot hold the identity's type"
+  static_cast<void>(parlane::parallel_reduce(0, 10, 0.0, fold, std::plus<int>()));
+#elif defined(narrow_fold)            // "fold's last parameter cannot hold the identity's type"
+  static_cast<void>(parlane::parallel_reduce(
+      0, 10, 0.0, [](auto, auto, float sum) { return sum; }, add));
+#elif defined(narrow_scan)            // "op's parameters cannot hold the items"
+  index_t sums[4] = {};
+  parlane::parallel_inclusive_scan(sums, sums + 4, sums, std::plus<unsigned>());
+#elif defined(narrow_merge)           // "merge's last parameter cannot hold the accumulator's type"
+  static_cast<void>(parlane::parallel_accumulate(
+      0, 10, [] { return 0.0; }, [](double&, index_t, index_t) {}, [](double&, int) {}));
+#elif defined(fill_of_a_copy)         // "fill(accumulator, begin, end) must work in place"
+  static_cast<void>(parlane::parallel_accumulate(
+      0, 10, [] { return 0.0; }, [](double, index_t, index_t) {}, [](double&, double) {}));
+#elif defined(write_to_a_bit)         // "threads cannot write the items of a std::vector<bool>"
+  std::vector<bool> bits(4);
+  parlane::parallel_for_each(bits.begin(), bits.end(), [](auto bit) { bit = true; });
 #elif defined(fold_without_identity)  // "fold must be callable as fold(begin, end, identity)"
   static_cast<void>(parlane::parallel_reduce(0, 10, 0.0, body, add));
 #elif defined(unary_combine)          // "combine must be callable as combine(left, right)"

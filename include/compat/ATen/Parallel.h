@@ -203,12 +203,13 @@ inline namespace PARLANE_DETAIL_ATEN {
 
 /// Calls `body(b, e)` on at most get_num_threads() chunks that cover [begin, end), cut by the fixed
 /// schedule. A nested loop is one chunk with id 0. Rethrows one exception from the body. Throws
-/// std::invalid_argument for a negative grain.
+/// std::invalid_argument for a negative grain, or a bound that a parameter of `body` cannot hold.
 template <class F>
 void parallel_for(std::int64_t begin, std::int64_t end, std::int64_t grain, const F& body,
                   parlane::detail::call_site site = parlane::detail::here()) {
   grain = parlane::detail::to_grain(grain);
   if (begin >= end) return;
+  parlane::detail::check_bounds<const F>(begin, end);
   const int count = detail::count_for(begin, end, grain);
   const parlane::detail::recorded_call recorded(site, "at::parallel_for", detail::profiled_as,
                                                 begin, end, grain, nullptr);
@@ -232,6 +233,8 @@ T parallel_reduce(std::int64_t begin, std::int64_t end, std::int64_t grain, cons
   if (grain < 0) parlane::detail::refuse_grain(grain);
   T result = identity;
   if (begin >= end) return result;
+  parlane::detail::check_bounds<const Fold>(begin, end, parlane::detail::type_list<>(),
+                                            parlane::detail::type_list<const T&>());
   const int count = detail::count_for(begin, end, grain);
   const parlane::detail::recorded_call recorded(site, "at::parallel_reduce", detail::profiled_as,
                                                 begin, end, grain, nullptr);

@@ -81,8 +81,11 @@ template <class Begin, class End, class GrainOrOptions, class Body>
 void parallel_for(MPI_Comm comm, Begin begin, End end, const GrainOrOptions& how, Body&& body,
                   detail::call_site site = detail::here()) {
   const detail::team ranks(comm);
-  const detail::arguments loop =
-      ranks.agree([&] { return detail::read_arguments(begin, end, how); });
+  const detail::arguments loop = ranks.agree([&] {
+    const detail::arguments read = detail::read_arguments(begin, end, how);
+    detail::check_bounds<std::remove_reference_t<Body>>(read.begin, read.end);
+    return read;
+  });
   const range own = detail::own_part(ranks, loop);
   const detail::outcome ending = detail::attempt([&] {
     const detail::recorded_call recorded(site, "mpi::parallel_for", detail::call_kind::loop,
@@ -109,6 +112,7 @@ template <class Begin, class End, class GrainOrOptions, class T, class Fold, cla
   const detail::team ranks(comm);
   const detail::arguments loop = ranks.agree([&] {
     detail::arguments read = detail::read_arguments(begin, end, how);
+    detail::check_fold_bounds<T, std::remove_reference_t<Fold>>(read.begin, read.end);
     read.value_size = static_cast<index_t>(sizeof(T));
     read.identity_hash = detail::hash_of(identity);
     return read;

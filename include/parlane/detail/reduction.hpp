@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <new>
 #include <parlane/detail/inline_loop.hpp>
+#include <parlane/detail/parameters.hpp>
 #include <parlane/detail/recording.hpp>
 #include <parlane/detail/storage.hpp>
 #include <parlane/stop.hpp>
@@ -64,7 +66,7 @@ PARLANE_DETAIL_ONE_INSTANCE void fold_leaves(Fold& fold, index_t begin, index_t 
 
 template <class T, class Combine>
 PARLANE_DETAIL_ONE_INSTANCE T combine_pair(Combine& combine, T& left, T& right) {
-  return static_cast<T>(combine(std::move(left), std::move(right)));
+  return static_cast<T>(std::invoke(combine, std::move(left), std::move(right)));
 }
 
 template <class T, class Fold, class Combine>
@@ -173,9 +175,17 @@ constexpr bool keeps_value() noexcept {
   }
 }
 
+template <class T>
+using seed_of = std::conditional_t<std::is_copy_constructible_v<T>, T, const T&>;
+
+template <class T, class Fold>
+PARLANE_DETAIL_INLINE void check_fold_bounds(index_t begin, index_t end) {
+  detail::check_bounds<Fold>(begin, end, type_list<>(), type_list<seed_of<T>>());
+}
+
 template <class T, class Fold, class Combine>
 constexpr bool check_reduction() noexcept {
-  using seed = std::conditional_t<std::is_copy_constructible_v<T>, T, const T&>;
+  using seed = seed_of<T>;
   constexpr bool folds = std::is_invocable_v<Fold&, index_t, index_t, seed>;
   constexpr bool combines = std::is_invocable_v<Combine&, T, T>;
   static_assert(folds, "parlane: fold must be callable as fold(begin, end, identity)");
@@ -190,6 +200,10 @@ constexpr bool check_reduction() noexcept {
                   "doubles write 0.0, not 0");
     static_assert(combine_fits || !fold_fits,
                   "parlane: the identity's type cannot hold what combine returns");
+    static_assert(!parameter<Fold, type_list<index_t, index_t>, seed, type_list<>>::is_narrow(),
+                  "parlane: fold's last parameter cannot hold the identity's type");
+    static_assert(!narrows_operands<Combine, T>,
+                  "parlane: combine's parameters cannot hold the identity's type");
     return fold_fits && combine_fits;
   } else {
     return false;
@@ -215,6 +229,7 @@ template <class T, class Fold, class Combine>
 PARLANE_DETAIL_INLINE T reduce_range_at(call_site site, index_t begin, index_t end, index_t grain,
                                         const loop_options* opts, T& identity, Fold& fold,
                                         Combine& combine) {
+  detail::check_fold_bounds<T, Fold>(begin, end);
   const recorded_call recorded(site, "parallel_reduce", call_kind::loop, begin, end, grain, opts);
   return detail::reduce_range(site, begin, end, grain, opts, identity, fold, combine);
 }

@@ -1,10 +1,10 @@
-// A scan has three steps: scan each leaf alone, chain the leaves' totals, and add to each leaf what
-// came before it. The totals wait in the output, so a scan needs no memory of its own.
+// What both scans begin with: the type of their sums, and the length of their leaves.
 #pragma once
 
 #include <cstddef>
 #include <functional>
-#include <parlane/detail/phases.hpp>
+#include <parlane/detail/parameters.hpp>
+#include <parlane/detail/scanners.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -15,6 +15,7 @@ namespace detail {
 /// A scan with its types erased. Each step takes a range of leaves' numbers.
 struct scan_steps {
   std::size_t item_size;
+  void (*prepare)(void* self, index_t leaves);
   chunk_fn scan;
   chunk_fn chain;
   chunk_fn offset;
@@ -35,99 +36,55 @@ enum leaf_rule : index_t {
 PARLANE_API bool run_scan(index_t items, const scan_steps& steps, void* self, index_t& leaf,
                           const loop_options& opts);
 
+template <class Scanner, auto Step>
+void each_leaf(void* erased, index_t first, index_t last) {
+  Scanner& self = *static_cast<Scanner*>(erased);
+  for (; first < last; ++first) {
+    const index_t begin = first * self.leaf;
+    (self.*Step)(begin, begin + lesser(self.leaf, self.items - begin));
+  }
+}
+
+template <class Scanner>
+bool run_scanner(Scanner&& scan, std::size_t item_size, const loop_options& opts) {
+  const scan_steps steps{
+      item_size, [](void* self, index_t leaves) { static_cast<Scanner*>(self)->prepare(leaves); },
+      &each_leaf<Scanner, &Scanner::scan_leaf>, &each_leaf<Scanner, &Scanner::chain_leaf>,
+      &each_leaf<Scanner, &Scanner::offset_leaf>};
+  return run_scan(scan.items, steps, &scan, scan.leaf, opts);
+}
+
+/// It returns a `T`, since what `+` gives may refer to `left`, as Eigen's expressions do.
 struct add {
   template <class T>
-  auto operator()(T left, const T& right) const {
-    return std::move(left) + right;
+  T operator()(T left, const T& right) const {
+    return static_cast<T>(std::move(left) + right);
   }
 };
 
-// Every path calls one compiled instance of each step, since inlined copies can round differently.
-template <bool Exclusive, class In, class Out, class Op>
-struct scanner {
-  using T = item_of<Out>;
-  /// An item of the input as a T, which is copied only if it has to be converted.
-  using converted = std::conditional_t<std::is_same_v<std::decay_t<item_of<In>>, T>, const T&, T>;
-
-  template <class Left, class Right>
-  T join(Left&& left, Right&& right) const {
-    return static_cast<T>(op(std::forward<Left>(left), std::forward<Right>(right)));
-  }
-
-  /// Leaves the total in the leaf's last item or, if exclusive, its first.
-  PARLANE_DETAIL_ONE_INSTANCE void scan_leaf(index_t begin, index_t end) const {
-    // Copies, so that writing an item cannot be taken to change them.
-    In from = in.at(begin);
-    const indexed<Out> to = out;
-    T sum = static_cast<T>(*from);
-    if constexpr (!Exclusive) to[begin] = sum;
-    PARLANE_DETAIL_UNROLL(4)
-    for (index_t i = begin + 1; i < end; ++i) {
-      ++from;
-      const T& item = static_cast<converted>(*from);
-      if constexpr (Exclusive) {
-        T next = join(std::as_const(sum), item);
-        to[i] = std::move(sum);
-        sum = std::move(next);
-      } else {
-        sum = join(std::move(sum), item);
-        to[i] = sum;
-      }
-    }
-    if constexpr (Exclusive) to[begin] = std::move(sum);
-  }
-
-  /// Replaces the leaf's total by that item's final value. Leaves take this step in order.
-  PARLANE_DETAIL_ONE_INSTANCE void chain_leaf(index_t begin, [[maybe_unused]] index_t end) const {
-    if constexpr (Exclusive) {
-      T next = join(std::as_const(*carry), std::move(out[begin]));
-      out[begin] = std::move(*carry);
-      *carry = std::move(next);
-    } else if (begin != 0) {
-      out[end - 1] = join(std::as_const(out[begin - 1]), std::move(out[end - 1]));
-    }
-  }
-
-  PARLANE_DETAIL_ONE_INSTANCE void offset_leaf(index_t begin, index_t end) const {
-    if (!Exclusive && begin == 0) return;
-    const indexed<Out> to = out;
-    const index_t first = Exclusive ? begin + 1 : begin;
-    const index_t last = Exclusive ? end : end - 1;
-    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): writes cannot alias a copy.
-    const T before = to[first - 1];
-    PARLANE_DETAIL_UNROLL(4)
-    for (index_t i = first; i < last; ++i) to[i] = join(before, std::move(to[i]));
-  }
-
-  template <void (scanner::*Step)(index_t, index_t) const>
-  static void each_leaf(void* erased, index_t first, index_t last) {
-    const scanner& self = *static_cast<const scanner*>(erased);
-    for (; first < last; ++first) {
-      const index_t begin = first * self.leaf;
-      (self.*Step)(begin, begin + lesser(self.leaf, self.items - begin));
-    }
-  }
-
-  bool run(const loop_options& opts) {
-    static constexpr scan_steps steps{sizeof(T), &each_leaf<&scanner::scan_leaf>,
-                                      &each_leaf<&scanner::chain_leaf>,
-                                      &each_leaf<&scanner::offset_leaf>};
-    return run_scan(items, steps, this, leaf, opts);
-  }
-
-  indexed<In> in;
-  indexed<Out> out;
-  Op& op;
-  /// If exclusive, the total of the initial value and the leaves chained so far.
-  T* carry;
-  index_t items;
-  index_t leaf;
+/// The common type of the output's and the others, if `op` and the output take it. Otherwise the
+/// output's.
+template <class Void, class Op, class Output, class... Others>
+struct sum_type {
+  using type = Output;
+};
+template <class Op, class Output, class... Others>
+struct sum_type<std::void_t<std::common_type_t<Output, Others...>>, Op, Output, Others...> {
+  using common = std::common_type_t<Output, Others...>;
+  using type =
+      std::conditional_t<std::conjunction_v<std::is_constructible<Output, const common&>,
+                                            std::is_copy_assignable<common>,
+                                            std::is_invocable<Op&, const common&, const common&>>,
+                         common, Output>;
 };
 
-template <bool Exclusive, class In, class Out, class Op>
-Out scan_range(call_site site, In first, In last, Out out, const options& opts,
-               item_of<Out>* initial, Op& op) {
-  using T = item_of<Out>;
+/// An exclusive scan has one `initial`, and an inclusive scan none.
+template <class In, class Out, class Op, class... Initial>
+Out scan_range(call_site site, In first, In last, Out out, const options& opts, Op& op,
+               Initial&... initial) {
+  constexpr bool exclusive = sizeof...(Initial) != 0;
+  using output = item_of<Out>;
+  using T = typename sum_type<void, Op, output, item_of<In>, Initial...>::type;
   if constexpr (!has_writable_items<Out>) {
     static_assert(sizeof(Out*) == 0, "parlane: a scan's output must be real, writable items");
     return out;
@@ -135,6 +92,10 @@ Out scan_range(call_site site, In first, In last, Out out, const options& opts,
     static_assert(sizeof(Op*) == 0, "parlane: op must be callable as op(left, right)");
     return out;
   } else {
+    // Without the initial value, which is often a plain 0 for items of any type.
+    static_assert(
+        !narrows_operands<Op, const typename sum_type<void, Op, output, item_of<In>>::type&>,
+        "parlane: op's parameters cannot hold the items of the input and the output");
     const auto items = static_cast<index_t>(last - first);
     if (items <= 0) return out;
     using plain_op = std::remove_const_t<Op>;
@@ -145,10 +106,23 @@ Out scan_range(call_site site, In first, In last, Out out, const options& opts,
                                                                  : one_grain;
     const loop_options& values = options_access::values(opts);
     const recorded_call recorded(site,
-                                 Exclusive ? "parallel_exclusive_scan" : "parallel_inclusive_scan",
+                                 exclusive ? "parallel_exclusive_scan" : "parallel_inclusive_scan",
                                  call_kind::algorithm, 0, items, values.grain, &values);
-    scanner<Exclusive, In, Out, Op> scan{{first}, {out}, op, initial, items, rule};
-    if (!scan.run(values)) report_stop(site);
+    std::optional<T> carry;
+    (carry.emplace(static_cast<T>(std::move(initial))), ...);
+    bool is_complete = false;
+    if constexpr (std::is_same_v<T, output>) {
+      T* const total = carry ? detail::pointer_to(*carry) : nullptr;
+      is_complete = detail::run_scanner(
+          scanner<exclusive, In, Out, Op>{{first}, {out}, op, total, items, rule}, sizeof(T),
+          values);
+    } else {
+      is_complete = detail::run_scanner(
+          wide_scanner<exclusive, In, Out, Op, T>{
+              {first}, {out}, op, std::move(carry), items, rule, {}},
+          sizeof(T), values);
+    }
+    if (!is_complete) report_stop(site);
     return out + static_cast<typename indexed<Out>::offset>(items);
   }
 }

@@ -1,6 +1,7 @@
 // What both sorts begin with, and the choice of a method for the stable one.
 #pragma once
 
+#include <functional>
 #include <parlane/detail/counting_sort.hpp>
 #include <parlane/detail/permutation.hpp>
 #include <parlane/detail/radix_sort.hpp>
@@ -122,6 +123,9 @@ void sort_range(call_site site, Iterator first, Iterator last, const loop_option
     static_assert(sizeof(T*) == 0, "parlane: a sort needs real, writable items that can be moved");
   } else if constexpr (!std::is_invocable_v<Compare&, T&, T&>) {
     static_assert(sizeof(T*) == 0, "parlane: compare must be callable as compare(a, b)");
+  } else if constexpr (std::is_member_pointer_v<Compare>) {
+    const auto by_member = std::mem_fn(compare);
+    detail::sort_range<Stable>(site, first, last, opts, by_member, sort);
   } else if constexpr (has_keys<T, order>) {
     key_order<T, is_order<T, order, std::greater>> by_key;
     detail::sort_range<Stable>(site, first, last, opts, by_key, sort);

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <new>
 #include <type_traits>
 #include <utility>
@@ -72,7 +73,8 @@ struct task_model {
     if constexpr (std::is_void_v<Input>) {
       return std::move(object_at<callable>(slot(payload)))();
     } else {
-      return std::move(object_at<callable>(slot(payload)))(std::move(object_at<Input>(input)));
+      return std::invoke(std::move(object_at<callable>(slot(payload))),
+                         std::move(object_at<Input>(input)));
     }
   }
 

@@ -1,5 +1,5 @@
 conformance_sources += files('forks.cpp', 'lane_values.cpp', 'locals.cpp', 'loops.cpp', 'number_sorts.cpp', 'rules.cpp',
-                             'scans.cpp', 'scopes.cpp', 'sequences.cpp', 'sorts.cpp')
+                             'scans.cpp', 'callables.cpp', 'scopes.cpp', 'sequences.cpp', 'sorts.cpp')
 if on_linux
   conformance_sources += files('memory.cpp')
 endif

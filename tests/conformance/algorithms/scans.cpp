@@ -39,7 +39,7 @@ TEST(scans, match_the_serial_scans_also_in_place) {
   });
 }
 
-TEST(scans, add_by_default_in_the_type_of_the_output) {
+TEST(scans, add_by_default_in_the_common_type) {
   const std::vector<unsigned char> bytes(3, 200);
   std::vector<int> sums(3);
   parallel_inclusive_scan(bytes.begin(), bytes.end(), sums.begin());
@@ -48,6 +48,51 @@ TEST(scans, add_by_default_in_the_type_of_the_output) {
   std::vector<double> halves(3, 0.5);
   parallel_exclusive_scan(halves.begin(), halves.end(), halves.begin(), 0);
   EXPECT_EQ(halves, (std::vector<double>{0, 0.5, 1}));
+}
+
+TEST(scans, keep_sums_that_the_output_cannot_hold) {
+  for_each_seed(60, [](random_source& random, int) {
+    std::vector<double> in(random.magnitude(13));
+    for (double& item : in) item = 0.25 * static_cast<double>(random.between(0, 3));
+    const options opts = random_grain(random);
+    std::vector<int> expected(in.size());
+    std::vector<int> out(in.size());
+    std::inclusive_scan(in.begin(), in.end(), expected.begin());
+    parallel_inclusive_scan(in.begin(), in.end(), out.begin(), opts);
+    EXPECT_TRUE(out == expected);
+    std::exclusive_scan(in.begin(), in.end(), expected.begin(), 0.5);
+    parallel_exclusive_scan(in.begin(), in.end(), out.begin(), opts, 0.5);
+    EXPECT_TRUE(out == expected);
+
+    // In place, and only the initial value is wide.
+    std::fill(out.begin(), out.end(), 1);
+    std::exclusive_scan(out.begin(), out.end(), expected.begin(), -2.5);
+    parallel_exclusive_scan(out.begin(), out.end(), out.begin(), opts, -2.5);
+    EXPECT_TRUE(out == expected);
+  });
+}
+
+/// Like Eigen's vectors: a sum refers to its operands. One that has ended is spoiled.
+struct lazy_number {
+  struct sum {
+    const lazy_number& left;
+    const lazy_number& right;
+  };
+  explicit lazy_number(int from) : value(from) {}
+  lazy_number(const sum& of)
+      : value(of.left.value + of.right.value) {}  // NOLINT(google-explicit-constructor)
+  lazy_number(const lazy_number&) = default;
+  lazy_number& operator=(const lazy_number&) = default;
+  ~lazy_number() { *static_cast<volatile int*>(&value) = -1; }
+  sum operator+(const lazy_number& other) const { return {*this, other}; }
+
+  int value;
+};
+
+TEST(scans, evaluate_a_lazy_sum_while_its_operands_live) {
+  std::vector<lazy_number> items(5000, lazy_number(1));
+  parallel_inclusive_scan(items.begin(), items.end(), items.begin());
+  for (int i = 0; i < 5000; ++i) ASSERT_EQ(items[i].value, i + 1);
 }
 
 /// Like Boost's, it refers to a number of its own, which here it spoils when it ends.

@@ -86,7 +86,8 @@ int main(int argc, char** argv) {
     parlane::post([] { usleep(1000), --pending; });
   }
   if (ending == "exit_in_task") {
-    parlane::set_num_interop_threads(1);
+    // One for the task that exits, and one for the handlers' tasks.
+    parlane::set_num_interop_threads(2);
     parlane::launch([] { std::exit(0); });
     never_return();
   }

@@ -1,6 +1,5 @@
 // Hosts that steer their OpenMP runtime. Each test runs on the compiler's runtime, and with LLVM's
 // in its place where that is installed.
-#include <dlfcn.h>
 #include <omp.h>
 
 #include <set>
@@ -14,7 +13,6 @@ namespace parlane_test {
 namespace {
 
 bool is_openmp() { return std::string(backend_name()) == "openmp"; }
-bool is_on_libomp() { return dlsym(RTLD_DEFAULT, "__kmpc_fork_call") != nullptr; }
 
 void on_each_runtime(std::vector<std::string> variables, action scenario) {
   variables.emplace_back("PARLANE_TEST_CPUS=" + std::to_string(allowed_cpus().size()));
