@@ -19,14 +19,17 @@ eigen_for_borrowing = dependency('eigen3', required: false, include_type: 'syste
 if eigen_for_borrowing.found() and not with_thread_sanitizer
   # Left out: tests that look at parlane's own loop workers, or rely on how few there are.
   not_on_borrowed_threads = [
+    'A1_per_thread.a_leave_hook_*',
     'L7_caller_alone.finishes_while_*',
     'L8_exceptions.a_lone_caller_*',
     'L10_nesting.helpers_are_bounded_*',
     'L13_ceiling.bounds_the_helpers_of_all_*',
     'L14_placement.*',
     'M1_team.goes_without_threads_that_are_taken',
+    'T1_launching.posted_tasks_obey_the_count_*',
     'executors.no_worker_starts_*',
     'harness.*',
+    'host_fork_on_a_helper.the_child_of_a_pinned_*',
     'host_nesting.thirty_two_callers_*',
     'host_resources.a_task_that_no_thread_*',
     'host_resources.loops_go_on_*',

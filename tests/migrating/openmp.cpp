@@ -99,7 +99,7 @@ TEST(from_openmp, a_teams_members_run_at_once_and_may_be_fewer_than_the_count) {
     while_helpers_are_held(4, [] {
       numbers visits(10);
       run_team([&](team& own) {
-        EXPECT_LT(own.size(), get_num_threads());
+        EXPECT_LT(own.size(), 4);
         for (int i = own.rank(); i < 10; i += own.size()) ++visits[i];
       });
       EXPECT_EQ(visits, numbers(10, 1));

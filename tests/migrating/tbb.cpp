@@ -149,7 +149,7 @@ TEST(from_tbb, invoked_functions_can_run_side_by_side) {
 }
 
 // Row: `task_group`
-TEST(from_tbb, a_scope_keeps_to_the_count_and_cancels_the_loops_inside_it) {
+TEST(from_tbb, a_scope_keeps_to_the_count_and_cancels_only_the_loops_that_ask) {
   set_num_threads(1);
   set_max_threads(1);
   const int caller = this_thread();
@@ -157,7 +157,8 @@ TEST(from_tbb, a_scope_keeps_to_the_count_and_cancels_the_loops_inside_it) {
   scope.run([&] {
     EXPECT_EQ(this_thread(), caller);
     scope.cancel();
-    run_an_empty_loop();
+    EXPECT_NO_THROW(run_an_empty_loop());
+    parallel_for(0, 1, options().stop(current_stop_token()), [](index_t, index_t) {});
     ADD_FAILURE() << "the loop did not throw";
   });
   EXPECT_FALSE(scope.is_cancelled());

@@ -80,17 +80,21 @@ int main(int argc, char** argv) {
     }).detach();
     pthread_exit(nullptr);
   }
-  for (int i = 0; i < 50; ++i) {
-    pending += 2;
-    parlane::launch([] { usleep(1000), --pending; });
-    parlane::post([] { usleep(1000), --pending; });
-  }
   if (ending == "exit_in_task") {
     // One for the task that exits, and one for the handlers' tasks.
     parlane::set_num_interop_threads(2);
     parlane::launch([] { std::exit(0); });
     never_return();
   }
+  for (int i = 0; i < 50; ++i) {
+    pending += 2;
+    parlane::launch([] { usleep(1000), --pending; });
+    parlane::post([] { usleep(1000), --pending; });
+  }
+#ifndef __GLIBC__
+  // The static above is younger than the first task.
+  parlane::wait_for_tasks();
+#endif
   if (ending == "exit_in_body") {
     parlane::parallel_for(0, 4, parlane::options().threads(4).schedule(parlane::schedule::fixed),
                           [](index_t b, index_t) { b == 0 ? std::exit(0) : void(usleep(100000)); });

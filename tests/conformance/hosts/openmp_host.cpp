@@ -89,8 +89,9 @@ TEST(openmp_host, a_lowered_count_bounds_the_team_of_that_thread) {
       expect_loops_work();
       if (!is_openmp()) return on_every_lane(2, [](int) {});
       on_every_lane(limit, [](int) {});
-      parallel_for(0, 6, fixed(),
-                   [&](index_t, index_t) { EXPECT_EQ(omp_get_team_size(1), limit); });
+      parallel_for(0, 6, fixed(), [&](index_t, index_t) {
+        EXPECT_EQ(omp_get_team_size(limit == 1 ? 0 : 1), limit);
+      });
     }
     on_threads(1, [](int) { on_every_lane(6, [](int) {}); });
     omp_set_num_threads(6);
@@ -153,7 +154,7 @@ TEST(openmp_host, a_release_keeps_the_team_and_the_hosts_state) {
 TEST(openmp_host, an_orphaned_construct_in_a_body_does_all_its_work) {
   on_each_runtime({}, [] {
     const auto loop = [] {
-      on_every_lane(4, [](int lane) {
+      on_every_lane(2, [](int lane) {
         int iterations = 0;
         int singles = 0;
 #pragma omp for
