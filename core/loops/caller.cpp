@@ -108,7 +108,10 @@ class caller {
           flag->store(false, std::memory_order_release);  // Pairs with the exchange.
       }
     } team;
+    const std::uint32_t born = platform::generation();
     const auto stays_alone = [&](nanos spent) {
+      // A body has forked, and the team is the parent's.
+      if (born != platform::generation()) return true;
       if (was_cheap && spent < tuning::allowance) return true;
       if (!is_taken.load() && !is_taken.exchange(true)) team.flag = &is_taken;
       return team.flag == nullptr;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 
 namespace parlane::platform {
@@ -51,5 +52,12 @@ void on_main_thread_end(void (*handler)()) noexcept;
 void on_fork_child(void (*handler)()) noexcept;
 /// Has `before` called ahead of each fork from now on, and `after` in both processes.
 void around_fork(void (*before)(), void (*after)()) noexcept;
+
+/// Flushes the C library's files and exits, without the destructors, which in a forked child may
+/// wait for locks or threads that are gone.
+[[noreturn]] inline void exit_at_once(int status) noexcept {
+  std::fflush(nullptr);
+  std::_Exit(status);
+}
 
 }  // namespace parlane::platform

@@ -33,7 +33,8 @@ bool help_or_wait(thief& self, const scope& awaited, platform::nanos spin, Ready
     const platform::nanos timeout = sleeps ? longest_sleep() : platform::forever;
     if (sleeps && timeout > 0) {
       const waiting_scope asleep(
-          self.thread, self.home.whole != nullptr ? waiting_for::loop : waiting_for::tasks);
+          self.thread, self.home.whole != nullptr ? waiting_for::loop : waiting_for::tasks,
+          &self.home);
       news.wait(key, timeout);
     }
     self.home.sleeping_waiters.fetch_sub(1);

@@ -1,8 +1,5 @@
 #include "core/state/forked_helper.hpp"
 
-#include <cstdio>
-#include <cstdlib>
-
 #include "core/platform/per_process.hpp"
 #include "core/state/unhandled.hpp"
 
@@ -20,9 +17,7 @@ void note_childs_outcome(const std::exception_ptr& thrown) noexcept {
 void end_child() noexcept {
   const std::exception_ptr* const thrown = outcome.get();
   if (thrown != nullptr && *thrown) report_unhandled(*thrown);
-  // Without destructors, which may wait for locks or threads of the runtime that owned this thread.
-  std::fflush(nullptr);
-  std::_Exit(thrown == nullptr || *thrown ? 1 : 0);
+  platform::exit_at_once(thrown == nullptr || *thrown ? 1 : 0);
 }
 
 }  // namespace parlane::core

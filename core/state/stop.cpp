@@ -8,7 +8,7 @@
 
 /// What the copies of a token share.
 struct parlane::detail::stop_state {
-  std::atomic<bool> requested{false};
+  mutable std::atomic<bool> requested{false};
   std::atomic<std::size_t> owners{1};
 
   // A call's token has to ask the call's stop and poll, and may outlive them. So a thread raises
@@ -143,6 +143,8 @@ bool stop_requested(const stop_state* state) noexcept {
   const bool is_stopped = call != nullptr
                               ? call->requested(core::this_thread(), core::tuning::stoppable_chunk)
                               : state->requested.load();
+  // The call may be detaching its token, with an earlier answer.
+  if (is_stopped) state->requested.store(true);
   state->askers.lower();
   return is_stopped;
 }

@@ -44,6 +44,8 @@ struct thread_record {
   std::atomic<std::uint32_t> task_status{0};
   std::atomic<const char*> task_name{nullptr};
   std::atomic<waiting_for> waits{waiting_for::nothing};
+  /// The region of the loop that it waits for; null if it has none.
+  std::atomic<const void*> waits_in{nullptr};
 };
 
 void vacate_record(thread_record& ended) noexcept;
@@ -59,8 +61,11 @@ inline thread_record* record_of(thread_state& self) noexcept {
 /// Around a sleep that only other threads' work can end.
 class waiting_scope {
  public:
-  waiting_scope(const thread_state& self, waiting_for what) noexcept : record_(self.record) {
-    if (record_ != nullptr) record_->waits.store(what, std::memory_order_relaxed);
+  waiting_scope(const thread_state& self, waiting_for what, const void* region) noexcept
+      : record_(self.record) {
+    if (record_ == nullptr) return;
+    record_->waits_in.store(region, std::memory_order_relaxed);
+    record_->waits.store(what, std::memory_order_relaxed);
   }
   waiting_scope(const waiting_scope&) = delete;
   waiting_scope& operator=(const waiting_scope&) = delete;

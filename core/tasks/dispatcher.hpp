@@ -45,14 +45,14 @@ class dispatcher final : thread_source {
   bool take_back(task& item) noexcept;
 
   /// Waits on event_count::of(object) until `ready()`, and returns false if `timeout` passes first.
-  /// `may_be_held` says that it may depend on a late task, which nobody has claimed.
+  /// `may_be_held` says that it may depend on a surplus task, which nobody has claimed.
   template <class Ready>
   bool block(const void* object, platform::nanos timeout, bool may_be_held, Ready ready) noexcept {
     if (ready()) return true;
-    if (may_be_held && this_thread().is_exiting) resume_held();
+    if (may_be_held && exit_has_begun.load() && exit_gate.load() == gate::open) resume_held();
     if (timeout == 0) return false;
     const platform::nanos start = platform::exact_now();
-    const waiting_scope asleep(this_thread(), waiting_for::tasks);
+    const waiting_scope asleep(this_thread(), waiting_for::tasks, nullptr);
     return event_count::of(object).await(ready, std::min(waiter_spin(), timeout), [&] {
       if (timeout == platform::forever) return pool::longest_sleep();
       return std::min(pool::longest_sleep(), timeout - (platform::exact_now() - start));

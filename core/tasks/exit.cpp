@@ -14,7 +14,7 @@ namespace {
 // Time is counted in looks, so that a process that has been stopped does not give up on waking.
 constexpr platform::nanos look_interval = 10 * platform::millisecond;
 constexpr int looks_in_a_second = platform::second / look_interval;
-/// How long late tasks start freely after the last early one has ended.
+/// How long the gate stays open after the last early task, and the last child of one, has ended.
 constexpr int grace = looks_in_a_second;
 constexpr int until_notice = 3 * looks_in_a_second;
 /// How long no task may make progress before the exit goes on without the rest. The first is for
@@ -61,6 +61,7 @@ class exit_wait {
   exit_wait(dispatcher& tasks, const thread_state& self) noexcept
       : tasks_(tasks),
         own_tasks_(tasks_around(self)),
+        own_region_(self.where.loop != nullptr ? &self.where.own_lane->home : nullptr),
         is_in_loop_(self.where.in_region || self.in_shared_loop),
         is_awaited_(is_in_loop_ || self.task != nullptr) {}
 
@@ -78,22 +79,49 @@ class exit_wait {
   }
 
  private:
+  /// One look at all threads.
+  struct activity {
+    bool keeps_gate_open = false;
+    bool makes_progress = false;
+    /// A task waits for a loop, which may or may not enclose the call of exit().
+    bool is_in_doubt = false;
+  };
+
+  activity look_at_tasks() noexcept {
+    activity all;
+    for_each_running_task([&](const thread_record& /*thread*/, const task_sighting& seen) {
+      if ((seen.status & running_task::awaited) == 0) return void(has_seen_unawaited_ = true);
+      const bool waits_for_loop = seen.waits == waiting_for::loop;
+      const bool goes_on = seen.waits == waiting_for::nothing || (waits_for_loop && !is_in_loop_);
+      all.makes_progress |= goes_on;
+      all.is_in_doubt |= waits_for_loop && (own_region_ == nullptr || seen.waits_in != own_region_);
+      all.keeps_gate_open |=
+          (seen.status & running_task::opens_gate) != 0 && (goes_on || !is_awaited_);
+    });
+    return all;
+  }
+
   /// Returns whether to go on waiting.
   bool look() noexcept {
-    const task_activity seen = look_at_tasks(is_in_loop_);
-    since_early_task_ = seen.has_early_task ? 0 : std::min(since_early_task_ + 1, grace);
+    const activity seen = look_at_tasks();
+    since_kept_open_ = seen.keeps_gate_open ? 0 : std::min(since_kept_open_ + 1, grace);
     since_progress_ = seen.makes_progress ? 0 : since_progress_ + 1;
     const bool holds = has_held_tasks();
     // A task that is still running may need those that are held back.
     const bool goes_on = seen.makes_progress && (holds || exit_gate.load() == gate::ajar);
     busy_beside_held_ = goes_on ? std::min(busy_beside_held_ + 1, grace) : 0;
-    set_gate(since_early_task_ < grace    ? gate::open
+    set_gate(since_kept_open_ < grace     ? gate::open
              : busy_beside_held_ == grace ? gate::ajar
                                           : gate::closed);
 
-    if (since_progress_ < (is_awaited_ || holds ? short_stall : long_stall)) return true;
-    if (holds) print_giving_up("kept being launched");
-    if (!holds && !is_awaited_) print_giving_up("nothing has started");
+    const bool keeps_coming = holds || has_seen_unawaited_;
+    const bool is_hopeless = (is_awaited_ || keeps_coming) && !seen.is_in_doubt;
+    if (since_progress_ < (is_hopeless ? short_stall : long_stall)) return true;
+    if (keeps_coming) {
+      print_giving_up("kept being launched");
+    } else if (!is_hopeless) {
+      print_giving_up("make no progress");
+    }
     return false;
   }
 
@@ -103,10 +131,12 @@ class exit_wait {
 
   dispatcher& tasks_;
   const std::uint64_t own_tasks_;
+  const void* const own_region_;
   const bool is_in_loop_;
   /// exit() was called in a task or a loop, for which other tasks may be waiting.
   const bool is_awaited_;
-  int since_early_task_ = 0;
+  bool has_seen_unawaited_ = false;
+  int since_kept_open_ = 0;
   int since_progress_ = 0;
   int busy_beside_held_ = 0;
 };
@@ -133,12 +163,20 @@ void watch_for_exit() noexcept {
   if (!watching.exchange(true)) platform::on_exit(&wait_at_exit);
 }
 
-bool note_launch_during_exit() noexcept {
+lateness note_launch_during_exit() noexcept {
   thread_state& self = this_thread();
-  if (!self.is_exiting) return true;
-  // A handler that is registered during the exit runs right after the current one.
-  if (std::exchange(self.has_waited_at_exit, false)) platform::on_exit(&wait_at_exit);
-  return false;
+  if (self.is_exiting) {
+    // A handler that is registered during the exit runs right after the current one.
+    if (std::exchange(self.has_waited_at_exit, false)) platform::on_exit(&wait_at_exit);
+    return lateness::early;
+  }
+  // A loop's helper cannot tell whose loop it is in.
+  const lateness launcher = self.task != nullptr           ? self.task->item.late
+                            : self.where.helped != nullptr ? lateness::descendant
+                                                           : lateness::foreign;
+  if (launcher == lateness::early) return lateness::child;
+  if (launcher == lateness::foreign) return lateness::foreign;
+  return exit_gate.load() == gate::open ? lateness::descendant : lateness::surplus;
 }
 
 }  // namespace parlane::core

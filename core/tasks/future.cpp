@@ -49,7 +49,7 @@ task& start_task(const detail::task_ops& ops, void* source, const char* name, st
 
 /// Waits without running anything, and returns whether the task is done or never will be.
 bool block(task& item, platform::nanos timeout) noexcept {
-  const bool may_be_held = item.is_late || item.antecedent != nullptr;
+  const bool may_be_held = item.late == lateness::surplus || item.antecedent != nullptr;
   return item.is_inherited() ||
          dispatcher::find()->block(&item, timeout, may_be_held, [&] { return is_done(item); });
 }

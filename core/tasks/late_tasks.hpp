@@ -1,5 +1,4 @@
-// A task is *late* if it was launched after exit() was called, and not by the thread that called
-// it. Late tasks may keep coming for ever, so the wait at exit can close a gate on them.
+// Tasks may keep launching others for ever, so the wait at exit has a gate that it can close.
 #pragma once
 
 #include "core/tasks/task.hpp"
@@ -8,9 +7,9 @@ namespace parlane::core {
 
 inline std::atomic<bool> exit_has_begun{false};
 
-/// What becomes of a late task that is about to start.
+/// What becomes of a surplus task that is about to start.
 enum class gate : std::uint8_t {
-  /// It runs, and the exit waits for it.
+  /// It runs, and the exit waits for it. Only now does it wait for a foreign one too.
   open,
   /// It runs, and the exit does not wait for it.
   ajar,
@@ -22,7 +21,7 @@ inline std::atomic<gate> exit_gate{gate::open};
 
 /// Whether a queue must not start `item`.
 inline bool is_held_back(const task& item) noexcept {
-  return item.is_late && exit_gate.load() == gate::closed;
+  return item.late == lateness::surplus && exit_gate.load() == gate::closed;
 }
 /// If so, takes over the queue's share of it, and returns true.
 bool hold_back(task& item) noexcept;

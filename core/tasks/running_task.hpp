@@ -12,16 +12,16 @@ namespace parlane::core {
 class running_task {
  public:
   /// A thread's status has these for any of the tasks on its stack, and above them its generation.
-  enum : std::uint32_t { awaited = 1, early = 2, one_generation = 4 };
+  enum : std::uint32_t { running = 1, awaited = 2, opens_gate = 4, one_generation = 8 };
 
   running_task(thread_state& self, const task& item, const char* name) noexcept
       : record_(record_of(self)) {
     if (record_ == nullptr) return;
     outer_status_ = record_->task_status.load(std::memory_order_relaxed);
     outer_name_ = record_->task_name.load(std::memory_order_relaxed);
-    const std::uint32_t own = !item.is_late                    ? awaited | early
-                              : exit_gate.load() == gate::open ? std::uint32_t{awaited}
-                                                               : 0;
+    std::uint32_t own = running;
+    if (item.late <= lateness::child) own |= opens_gate;
+    if (item.late <= lateness::descendant || exit_gate.load() == gate::open) own |= awaited;
     const std::uint32_t born = platform::generation() * one_generation;
     record_->task_status.store(born | outer_status_ % one_generation | own,
                                std::memory_order_relaxed);
@@ -45,16 +45,23 @@ class running_task {
   const char* outer_name_ = nullptr;
 };
 
-/// One look at all threads.
-struct task_activity {
-  /// Some thread is in a task that is not late.
-  bool has_early_task = false;
-  /// Some thread is in a task that the exit waits for, and does not sleep for what cannot come.
-  bool makes_progress = false;
+/// What a thread that is in a task shows.
+struct task_sighting {
+  std::uint32_t status;
+  waiting_for waits;
+  const void* waits_in;
 };
 
-/// `loops_may_be_stuck` counts a thread that waits for a loop's helpers as making no progress.
-task_activity look_at_tasks(bool loops_may_be_stuck) noexcept;
+/// Calls `visit(record, sighting)` for each other thread of this process that is in a task.
+template <class Visit>
+void for_each_running_task(Visit visit) {
+  const thread_record* const own = this_thread().record;
+  thread_records::for_each([&](const thread_record& each) {
+    const task_sighting seen{each.task_status.load(), each.waits.load(), each.waits_in.load()};
+    const bool is_ours = seen.status / running_task::one_generation == platform::generation();
+    if (is_ours && &each != own && (seen.status & running_task::running) != 0) visit(each, seen);
+  });
+}
 
 /// The names of the running tasks, in quotes and with commas. Throws std::bad_alloc.
 std::string names_of_running_tasks();

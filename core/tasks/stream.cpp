@@ -51,7 +51,7 @@ void run_or_wait(graph_lock& lock, const event_state& goal) {
   if (is_running_here(first)) {
     throw std::logic_error("parlane: a stream's task cannot wait for work that comes after it");
   }
-  const bool may_be_held = first.is_late;
+  const bool may_be_held = first.late == lateness::surplus;
   stream_waiter self(goal);
   stream.waiters.push(self);
   lock.unlock();

@@ -79,7 +79,7 @@ task& make_task(const detail::task_ops& ops, void* source, const char* name, std
   item->count =
       static_cast<std::uint16_t>(self.where.count_was_chosen ? self.where.lanes.count : 0);
   item->executors = ref<executor_choice>::share(self.where.executors);
-  item->is_late = exit_has_begun.load() && note_launch_during_exit();
+  if (exit_has_begun.load()) item->late = note_launch_during_exit();
   return *item;
 }
 
@@ -134,7 +134,7 @@ void detail::task::release() noexcept {
 
 void detail::task::run() noexcept {
   const std::uint32_t generation = platform::generation();
-  if (is_late && core::hold_back(*this)) return;
+  if (core::is_held_back(*this) && core::hold_back(*this)) return;
   if (claim()) {
     core::enter_as_helper(core::this_thread());
     has_owner ? owner->perform(*this) : core::fulfil(*this);

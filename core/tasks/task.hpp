@@ -18,6 +18,20 @@ namespace core {
 
 using detail::task;
 
+/// When and by whom a task was launched, relative to the call of exit().
+enum class lateness : std::uint8_t {
+  /// Before it, or by an exit handler.
+  early,
+  /// By an early task.
+  child,
+  /// By a later task, while the gate was open.
+  descendant,
+  /// The same, while it was not.
+  surplus,
+  /// By another thread of the host's, which may be waiting for it, or by such a task.
+  foreign,
+};
+
 /// What the list of a group or a stream holds.
 struct entry : links<entry> {
   explicit entry(bool task_follows) noexcept : is_task(task_follows) {}
@@ -75,8 +89,7 @@ struct detail::task final : core::work_item, core::entry {
   }
 
   std::uint8_t contexts = 0;
-  /// As late_tasks.hpp explains.
-  bool is_late = false;
+  core::lateness late = core::lateness::early;
   bool has_owner = false;
   /// Written like `error`.
   bool has_result = false;

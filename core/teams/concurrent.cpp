@@ -58,7 +58,7 @@ class gathering {
       throw std::runtime_error(
           "parlane: fork() was called in run_concurrent(), whose other threads are gone");
     }
-    const waiting_scope asleep(this_thread(), waiting_for::loop);
+    const waiting_scope asleep(this_thread(), waiting_for::loop, nullptr);
     spares_out_.wait(spin_);
     unwinding_.resume(this_thread());
     if (const platform::fp_flags flags = raised_.load()) platform::raise_fp_flags(flags);

@@ -28,7 +28,11 @@ struct worker_team {
 
 void place::run() noexcept {
   worker_team& all = *team;
-  all.member(all.argument, index, 0);
+  {
+    // A member cannot be called back, so a release must not wait for it.
+    const at_work_scope in_team(this_thread());
+    all.member(all.argument, index, 0);
+  }
   all.running.lower();
 }
 

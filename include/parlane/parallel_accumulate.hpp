@@ -14,15 +14,38 @@ namespace detail {
 template <class Make>
 using accumulator_of = std::decay_t<std::invoke_result_t<Make&>>;
 
+/// Whether `F` has this signature, or is generic and can have it.
+template <class F, class Signature, class = void>
+inline constexpr bool has_signature = false;
+template <class F, class... Parameters>
+inline constexpr bool has_signature<
+    F, void(Parameters...),
+    std::void_t<decltype(static_cast<void (F::*)(Parameters...) const>(&F::operator()))>> = true;
+
+template <class F, class T, class... Others>
+struct takes_by_value
+    : std::bool_constant<has_signature<F, void(T, std::decay_t<Others>...)> ||
+                         has_signature<F, void(T, const std::decay_t<Others>&...)> ||
+                         has_signature<F, void(T, std::decay_t<Others>&...)>> {};
+
+/// Whether a copy of a `T` shares nothing with it, unlike that of a pointer or a view.
+template <class T, class = void>
+inline constexpr bool owns_its_value = std::is_arithmetic_v<T>;
+template <class T>
+inline constexpr bool owns_its_value<T, std::void_t<typename T::allocator_type>> = true;
+
 /// A function that returns a new value, as those of parallel_reduce do, would have it dropped.
-/// So would one that changes a copy of a number.
+/// So would one that changes a copy of a number or a container.
 template <class Function, class Into, class... Others>
 constexpr bool works_in_place() noexcept {
   if constexpr (std::is_invocable_v<Function&, Into, Others...>) {
     using result = std::invoke_result_t<Function&, Into, Others...>;
     using first = parameter<Function, type_list<>, Into, type_list<Others...>>;
+    using T = std::decay_t<Into>;
     constexpr bool copies =
-        std::is_arithmetic_v<std::decay_t<Into>> && first::template is<any_number>;
+        std::conjunction_v<std::bool_constant<owns_its_value<T>>,
+                           takes_by_value<std::remove_const_t<Function>, T, Others...>> ||
+        (std::is_arithmetic_v<T> && first::template is<any_number>);
     return !copies && (std::is_void_v<result> || std::is_reference_v<result>);
   } else {
     return false;

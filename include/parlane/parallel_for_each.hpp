@@ -187,7 +187,9 @@ void parallel_for_each(Iterator first, End last, const options& opts, F&& f,
                   "parlane: parallel_for_each needs forward iterators; read the input into a "
                   "container first");
   } else if constexpr (!std::is_invocable_v<F&, detail::argument_for<Iterator>>) {
-    static_assert(sizeof(Iterator) == 0, "parlane: f must be callable as f(*iterator)");
+    static_assert(sizeof(Iterator) == 0,
+                  "parlane: f must be callable as f(*iterator), and gets the bits of a "
+                  "std::vector<bool> read-only");
   } else if constexpr (detail::traverses<Iterator, std::random_access_iterator_tag> &&
                        detail::has_distance<Iterator, End>) {
     const detail::indexed<Iterator> items{first};

@@ -105,8 +105,9 @@ PARLANE_API void set_placement(placement where);
 /// The process's placement.
 PARLANE_API placement get_placement() noexcept;
 
-/// Ends parlane's idle workers and waits for them to exit, and lets go of the backend's runtime.
-/// Later calls start new ones, and decide again the settings that no call has made.
+/// Ends parlane's idle workers and waits for them to exit, and ends its private oneTBB arena. An
+/// OpenMP team stays. Later calls start new ones, and decide again the settings that no call has
+/// made.
 PARLANE_API void release_threads();
 
 /// Sets the stack size of workers that start from now on; 0 restores the default.

@@ -58,8 +58,9 @@ class task_scope {
   }
 
   /// Returns once no task of the scope is queued or running. Meanwhile it runs them and helps with
-  /// their loops, and runs nothing else. Rethrows the first exception, or else returns whether no
-  /// work was skipped. Either way the scope is as new. Throws std::logic_error in one of its tasks.
+  /// their loops, and runs nothing else. Rethrows the first exception, or else returns false if a
+  /// task was skipped or ended with parlane::cancelled. Either way the scope is as new. Throws
+  /// std::logic_error in one of its tasks.
   bool wait() { return detail::wait_for_scope(state_); }
 
   /// Skips every task that has not started, from now until wait() ends, and stops the scope's

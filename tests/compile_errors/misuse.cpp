@@ -16,63 +16,70 @@ void misuse() {
 
 #if defined(integer_identity)  // "for a sum of doubles write 0.0, not 0"
   static_cast<void>(parlane::parallel_reduce(0, 10, 1, 0, fold, add));
-#elif defined(narrow_identity)        // "the identity's type cannot hold what fold returns"
+#elif defined(narrow_identity)  // "the identity's type cannot hold what fold returns"
   static_cast<void>(parlane::parallel_reduce(0, 10, 0.0F, fold, add));
-#elif defined(wide_combine)           // "the identity's type cannot hold what combine returns"
+#elif defined(wide_combine)     // "the identity's type cannot hold what combine returns"
   static_cast<void>(parlane::parallel_reduce(
       0, 10, 0, [](index_t, index_t, int) { return 1; }, [](int, int) { return 0.5; }));
-#elif defined(narrow_combine)         // "combine's parameters cannot hold the identity's type"
+#elif defined(narrow_combine)   // "combine's parameters cannot hold the identity's type"
   static_cast<void>(parlane::parallel_reduce(0, 10, 0.0, fold, std::plus<int>()));
-#elif defined(narrow_fold)            // "fold's last parameter cannot hold the identity's type"
+#elif defined(narrow_fold)      // "fold's last parameter cannot hold the identity's type"
   static_cast<void>(parlane::parallel_reduce(
       0, 10, 0.0, [](auto, auto, float sum) { return sum; }, add));
-#elif defined(narrow_scan)            // "op's parameters cannot hold the items"
+#elif defined(narrow_scan)      // "op's parameters cannot hold the items"
   index_t sums[4] = {};
   parlane::parallel_inclusive_scan(sums, sums + 4, sums, std::plus<unsigned>());
-#elif defined(narrow_merge)           // "merge's last parameter cannot hold the accumulator's type"
+#elif defined(narrow_merge)     // "merge's last parameter cannot hold the accumulator's type"
   static_cast<void>(parlane::parallel_accumulate(
       0, 10, [] { return 0.0; }, [](double&, index_t, index_t) {}, [](double&, int) {}));
-#elif defined(fill_of_a_copy)         // "fill(accumulator, begin, end) must work in place"
+#elif defined(fill_of_a_copy)   // "fill(accumulator, begin, end) must work in place"
   static_cast<void>(parlane::parallel_accumulate(
       0, 10, [] { return 0.0; }, [](double, index_t, index_t) {}, [](double&, double) {}));
-#elif defined(write_to_a_bit)         // "threads cannot write the items of a std::vector<bool>"
+#elif defined(generic_fill_of_a_copy)  // "fill(accumulator, begin, end) must work in place"
+  static_cast<void>(parlane::parallel_accumulate(
+      0, 10, [] { return 0.0; }, [](auto, auto, auto) {}, [](auto&, auto) {}));
+#elif defined(merge_into_a_copy)       // "merge(into, from) must work in place"
+  static_cast<void>(parlane::parallel_accumulate(
+      0, 10, [] { return std::string(); }, [](auto&&, auto, auto) {},
+      [](std::string, const std::string&) {}));
+#elif defined(write_to_a_bit)          // "threads cannot write the items of a std::vector<bool>"
   std::vector<bool> bits(4);
   parlane::parallel_for_each(bits.begin(), bits.end(), [](auto bit) { bit = true; });
-#elif defined(fold_without_identity)  // "fold must be callable as fold(begin, end, identity)"
+#elif defined(fold_without_identity)   // "fold must be callable as fold(begin, end, identity)"
   static_cast<void>(parlane::parallel_reduce(0, 10, 0.0, body, add));
-#elif defined(unary_combine)          // "combine must be callable as combine(left, right)"
+#elif defined(unary_combine)           // "combine must be callable as combine(left, right)"
   static_cast<void>(parlane::parallel_reduce(0, 10, 0.0, fold, [](double sum) { return sum; }));
-#elif defined(body_per_index)         // "the body must be callable as body(begin, end)"
+#elif defined(body_per_index)          // "the body must be callable as body(begin, end)"
   parlane::parallel_for(0, 10, 1, [](index_t) {});
-#elif defined(fractional_bound)       // "bounds, grains and counts must be integers"
+#elif defined(fractional_bound)        // "bounds, grains and counts must be integers"
   parlane::parallel_for(0, 1e6, body);
-#elif defined(boolean_grain)          // "bounds, grains and counts must be integers"
+#elif defined(boolean_grain)           // "bounds, grains and counts must be integers"
   parlane::parallel_for(0, 10, true, body);
-#elif defined(input_iterators)        // "parallel_for_each needs forward iterators"
+#elif defined(input_iterators)         // "parallel_for_each needs forward iterators"
   parlane::parallel_for_each(std::istream_iterator<int>(), {}, [](int) {});
-#elif defined(for_each_with_chunks)   // "f must be callable as f(*iterator)"
+#elif defined(for_each_with_chunks)    // "f must be callable as f(*iterator)"
   int items[4] = {};
   parlane::parallel_for_each(items, items + 4, body);
-#elif defined(function_as_exemplar)   // "pass a function to local(make)"
+#elif defined(function_as_exemplar)    // "pass a function to local(make)"
   const parlane::per_thread<bool> flags([] { return false; });
-#elif defined(poll_without_result)    // "poll must be copyable, take no arguments and return bool"
+#elif defined(poll_without_result)     // "poll must be copyable, take no arguments and return bool"
   static_cast<void>(parlane::options().poll([] {}));
-#elif defined(launch_with_argument)   // "launch() needs a callable that takes no arguments"
+#elif defined(launch_with_argument)    // "launch() needs a callable that takes no arguments"
   parlane::launch([](int) {});
-#elif defined(post_with_argument)     // "post() needs a callable that takes no arguments"
+#elif defined(post_with_argument)      // "post() needs a callable that takes no arguments"
   parlane::post([](int) {});
-#elif defined(then_with_wrong_value)  // "then() needs a callable that takes the future's value"
+#elif defined(then_with_wrong_value)   // "then() needs a callable that takes the future's value"
   parlane::launch([] { return 1; }).then([](const std::string&) {});
-#elif defined(large_context)          // "a context's state must fit in 64 bytes"
+#elif defined(large_context)           // "a context's state must fit in 64 bytes"
   struct state {
     char bytes[65];
   };
   static_cast<void>(parlane::register_context([] { return state(); }, [](state) {}, [](state) {}));
-#elif defined(mismatched_restore)     // "restore must take what install returns"
+#elif defined(mismatched_restore)      // "restore must take what install returns"
   static_cast<void>(parlane::register_context([] { return 1; }, [](int) {}, [] {}));
-#elif defined(submit_with_status)     // "submit must return nothing, or true if it took the item"
+#elif defined(submit_with_status)      // "submit must return nothing, or true if it took the item"
   const parlane::executor host(2, [](parlane::work_item) { return -1; });
-#elif defined(unnamed_scope)          // "nodiscard"
+#elif defined(unnamed_scope)           // "nodiscard"
   parlane::scoped_threads(2);
 #endif
 }

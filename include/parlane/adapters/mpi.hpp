@@ -82,7 +82,7 @@ void parallel_for(MPI_Comm comm, Begin begin, End end, const GrainOrOptions& how
                   detail::call_site site = detail::here()) {
   const detail::team ranks(comm);
   const detail::arguments loop = ranks.agree([&] {
-    const detail::arguments read = detail::read_arguments(begin, end, how);
+    detail::arguments read = detail::read_arguments(begin, end, how);
     detail::check_bounds<std::remove_reference_t<Body>>(read.begin, read.end);
     return read;
   });

@@ -48,7 +48,11 @@ class lane_values {
   /// The value of one of the table's entries, which is `make()` if it had none.
   template <class Make>
   static T& value_of(void*& entry, Make& make) {
-    if (entry == nullptr) entry = new padded(make);
+    if (entry == nullptr) {
+      auto* const made = new padded(make);
+      // `make` may have asked for the value itself.
+      entry == nullptr ? void(entry = made) : destroy(made);
+    }
     return value_at(entry);
   }
   static T& value_at(void* entry) noexcept { return static_cast<padded*>(entry)->value; }

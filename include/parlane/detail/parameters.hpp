@@ -57,9 +57,25 @@ struct with_last_resort : F {
   with_last_resort* operator()(Any&&...) const;
 };
 
+struct callable_base {
+  void operator()();
+};
+template <class F>
+struct beside_callable : F, callable_base {};
+
+/// Whether one can derive from `F` and name its operator(), which is then ambiguous beside another.
+template <class F, bool = std::is_class_v<F> && !std::is_final_v<F>, class = void>
+inline constexpr bool can_add_overload = std::is_class_v<F> && !std::is_final_v<F>;
+template <class F>
+inline constexpr bool can_add_overload<
+    F, true,
+    std::void_t<
+        decltype(&beside_callable<std::conditional_t<std::is_class_v<F> && !std::is_final_v<F>, F,
+                                                     probe<F>>>::operator())>> = false;
+
 template <class F, class... Arguments>
 constexpr bool takes_unconverted() noexcept {
-  if constexpr (std::is_class_v<F> && !std::is_final_v<F>) {
+  if constexpr (can_add_overload<std::remove_cv_t<F>>) {
     using both = with_last_resort<std::remove_cv_t<F>>;
     if constexpr (std::is_invocable_v<both&, Arguments...>) {
       return !std::is_same_v<std::invoke_result_t<both&, Arguments...>, both*>;
@@ -107,13 +123,15 @@ struct parameter<Function, type_list<Before...>, Value, type_list<After...>> {
     }
   }
 
-  /// For an index: throws std::invalid_argument unless it can hold these two and all between them.
-  static void require_room([[maybe_unused]] index_t least, [[maybe_unused]] index_t most) {
+  /// For an index: throws std::invalid_argument unless it can hold all from `begin` to `last`, in a
+  /// range that ends at `end`.
+  static void require_room([[maybe_unused]] index_t begin, [[maybe_unused]] index_t last,
+                           [[maybe_unused]] index_t end) {
     if constexpr (is_other_than<with_digits<63, true>>()) {
       constexpr index_t largest = INT64_MAX >> (63 - digits<63, 53, 32, 31, 24, 16, 15, 8, 7, 1>());
       constexpr index_t smallest = is<with_digits<0, true>> ? -largest - 1 : 0;
-      if (least < smallest) refuse_narrow_body(least);
-      if (most > largest) refuse_narrow_body(most);
+      if (begin < smallest) refuse_narrow_body(begin);
+      if (last > largest) refuse_narrow_body(end);
     }
   }
 
@@ -141,10 +159,10 @@ PARLANE_DETAIL_INLINE void check_bounds(index_t begin, index_t end,
                                         type_list<Before...> /*unused*/ = {},
                                         type_list<After...> /*unused*/ = {}) {
   if (begin >= end) return;
-  parameter<F, type_list<Before...>, index_t, type_list<index_t, After...>>::require_room(begin,
-                                                                                          end - 1);
-  parameter<F, type_list<Before..., index_t>, index_t, type_list<After...>>::require_room(begin + 1,
-                                                                                          end);
+  parameter<F, type_list<Before...>, index_t, type_list<index_t, After...>>::require_room(
+      begin, end - 1, end);
+  parameter<F, type_list<Before..., index_t>, index_t, type_list<After...>>::require_room(begin,
+                                                                                          end, end);
 }
 
 }  // namespace detail

@@ -57,6 +57,7 @@ bool run_scanner(Scanner&& scan, std::size_t item_size, const loop_options& opts
 /// It returns a `T`, since what `+` gives may refer to `left`, as Eigen's expressions do.
 struct add {
   template <class T>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a string is moved, and grows in place.
   T operator()(T left, const T& right) const {
     return static_cast<T>(std::move(left) + right);
   }

@@ -11,9 +11,14 @@ constexpr index_t beyond_int = 3000000000;
 
 void narrow_function(int /*begin*/, int /*end*/) {}
 
+struct function_holder {
+  using pointer = void (*)(int, int);
+  operator pointer() const { return &narrow_function; }  // NOLINT(google-explicit-constructor)
+};
+
 template <class Body>
 void expect_bound_refused(index_t begin, index_t end, const Body& body) {
-  const std::string bound = std::to_string(begin < 0 ? begin : end - 1);
+  const std::string bound = std::to_string(begin < 0 ? begin : end);
   expect_refused(bound, [&] { parallel_for(begin, end, body); });
   expect_refused(bound, [&] { parallel_for(begin, end, INT64_MAX, body); });
   expect_refused(bound, [&] { run_team([&](team& own) { own.share(begin, end, body); }); });
@@ -27,16 +32,17 @@ TEST(narrow_parameters, refuse_a_range_that_they_cannot_hold) {
   expect_bound_refused(0, beyond_int, std::cref(narrow));
   expect_bound_refused(0, beyond_int, std::function<void(int, int)>(narrow));
   expect_bound_refused(0, beyond_int, &narrow_function);
+  expect_bound_refused(0, beyond_int, function_holder());
   expect_bound_refused(0, beyond_int, [](const int&, auto) {});
   expect_bound_refused(-1, 10, [](std::size_t, std::size_t) {});
   expect_bound_refused(0, 1 << 25, [](float, float) {});
   expect_refused("256", [] { parallel_for(0, 256, [](unsigned char, unsigned char) {}); });
 
-  expect_refused("2999999999", [] {
+  expect_refused("3000000000", [] {
     const auto fold = [](int, int, auto sum) { return sum; };
     static_cast<void>(parallel_reduce(0, beyond_int, 0.0, fold, std::plus<>()));
   });
-  expect_refused("2999999999", [] {
+  expect_refused("3000000000", [] {
     static_cast<void>(parallel_accumulate(
         0, beyond_int, [] { return 0; }, [](int&, int, int) {}, [](int&, int) {}));
   });

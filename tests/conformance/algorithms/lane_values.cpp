@@ -194,5 +194,16 @@ TEST(A2_per_lane, lanes_may_move_between_threads) {
   EXPECT_EQ(total, 100 * 2000);
 }
 
+TEST(A2_per_lane, a_make_that_asks_for_the_value_leaves_one) {
+  const auto shared = std::make_shared<int>();
+  {
+    per_lane<std::shared_ptr<int>> values;
+    const auto copy = [&] { return shared; };
+    values.local([&] { return values.local(copy); });
+    EXPECT_EQ(shared.use_count(), 2);
+  }
+  EXPECT_EQ(shared.use_count(), 1);
+}
+
 }  // namespace
 }  // namespace parlane_test

@@ -121,16 +121,74 @@ TEST(T6_exit, is_not_held_by_a_task_that_relaunches_itself) {
     launch([] {
       pause_us(50000);
       launch([] {
-        pause_us(1300000);
-        latch done;
-        launch([&] { done.arrive(); });
-        done.wait();
-        mark();
+        launch([] {
+          pause_us(1300000);
+          latch done;
+          launch([&] { done.arrive(); });
+          done.wait();
+          mark();
+        });
       });
     });
   });
   EXPECT_EQ(marks_in(errors), 1) << errors;
   EXPECT_TRUE(contains(errors, "exit goes on without tasks that kept being launched")) << errors;
+}
+
+TEST(T6_exit, waits_for_a_long_batch_that_a_task_launches) {
+  expect_marks(30, {"PARLANE_NUM_THREADS=1"}, [] {
+    launch([] {
+      pause_us(50000);
+      for (int i = 0; i < 30; ++i) launch([] { pause_us(30000), launch(mark_slowly); });
+    });
+  });
+}
+
+TEST(T6_exit, called_by_a_task_ends_a_chain_beside_a_task_that_waits_for_it) {
+  if (PARLANE_SINGLE_POOL) GTEST_SKIP() << "a single pool does not let tasks block on each other";
+  in_child({"PARLANE_NUM_INTEROP_THREADS=3"}, [] {
+    latch started(2);
+    latch waiting;
+    const future<void> exiting = launch([&] { started.arrive(), waiting.wait(), std::exit(0); });
+    launch([&] { started.arrive_and_wait(), waiting.arrive(), exiting.wait(); });
+    relaunch_for_ever();
+    never_return();
+  });
+}
+
+TEST(T6_exit, lets_a_static_join_a_thread_that_keeps_tasks_in_flight) {
+  struct feeder {
+    ~feeder() { is_stopped = true, thread.join(), mark(); }
+    void feed() {
+      for (; !is_stopped || in_flight != 0; pause_us(100)) {
+        if (!is_stopped && in_flight < 8)
+          ++in_flight, launch([this] { pause_us(5000), --in_flight; });
+      }
+    }
+    std::atomic<bool> is_stopped{false};
+    std::atomic<int> in_flight{0};
+    std::thread thread{[this] { feed(); }};
+  };
+  const std::string errors = in_child({}, [] {
+    static feeder background;
+    EXPECT_TRUE(eventually([] { return background.in_flight > 4; }));
+  });
+  EXPECT_EQ(marks_in(errors), 1) << errors;
+}
+
+TEST(T6_exit, called_in_a_loop_waits_for_a_task_whose_own_loop_goes_on) {
+  if (!owns_loop_threads() || PARLANE_SINGLE_POOL)
+    GTEST_SKIP() << "it needs helpers for two loops at once";
+  expect_marks(1, {"PARLANE_NUM_THREADS=3"}, [] {
+    latch started;
+    launch([&] {
+      on_every_lane(2, [&](int lane) {
+        if (lane == 1) started.arrive(), pause_us(1500000), mark();
+      });
+    });
+    started.wait();
+    parallel_for(0, 3, fixed(), [](index_t b, index_t) { b == 0 ? std::exit(0) : void(); });
+  });
 }
 
 TEST(T6_exit, names_the_task_that_holds_it_up) {

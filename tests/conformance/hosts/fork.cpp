@@ -287,5 +287,29 @@ TEST_F(T6_fork, queued_tasks_run_in_the_parent_only) {
   });
 }
 
+TEST_F(host_fork, the_child_of_a_loop_that_was_cheap_goes_on_without_the_parents_helpers) {
+  in_child({"PARLANE_NUM_THREADS=2", "OMP_WAIT_POLICY=passive"}, [] {
+    const auto scenario = [] {
+      bool forks = false;
+      pid_t child = -1;
+      const auto body = [&](index_t b, index_t) {
+        if (b == 0 && forks) child = watched_fork(), pause_us(100);
+      };
+      for (int round = 0; round < 200; ++round) {
+        forks = round == 199;
+        try {
+          parallel_for(0, 8, 1, body);
+        } catch (const std::runtime_error&) {
+          EXPECT_EQ(child, 0);
+        }
+      }
+      if (child == 0) _exit(7);
+      EXPECT_EQ(wait_for_process(child), "exit status 7");
+    };
+    scenario();
+    in_a_task(scenario);
+  });
+}
+
 }  // namespace
 }  // namespace parlane_test

@@ -28,6 +28,14 @@ TEST(openmp_backend, a_tasks_loop_leaves_no_team_behind) {
   in_a_task([] { on_every_lane(4, [](int) { EXPECT_EQ(omp_get_level(), 0); }); });
 }
 
+TEST(openmp_backend, a_release_does_not_wait_for_the_team_of_a_task) {
+  set_num_threads(2);
+  in_a_task([] {
+    latch helped;
+    parallel_invoke([&] { helped.wait(), release_threads(); }, [&] { helped.arrive(); });
+  });
+}
+
 TEST(openmp_backend, a_cheap_loop_opens_a_team_only_if_it_turns_heavy) {
   set_num_threads(2);
   std::atomic<bool> had_team{false};
