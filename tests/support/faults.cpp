@@ -21,7 +21,6 @@ constexpr auto relaxed = std::memory_order_relaxed;
 std::atomic<long> allocations{0};
 std::atomic<long> heap_bytes{0};
 thread_local long allocations_left = LONG_MAX;
-thread_local bool fails_once = false;
 std::atomic<long> threads_started{0};
 std::atomic<long> threads_left{LONG_MAX};
 
@@ -29,8 +28,7 @@ void* try_allocate(std::size_t size, std::align_val_t align) noexcept {
   allocations.fetch_add(1, relaxed);
   const auto asked = static_cast<std::size_t>(align);
   void* block = nullptr;
-  --allocations_left;
-  if ((fails_once ? allocations_left == -1 : allocations_left < 0) ||
+  if (--allocations_left < 0 ||
       posix_memalign(&block, asked > sizeof(void*) ? asked : sizeof(void*), size) != 0) {
     return nullptr;
   }
@@ -69,14 +67,6 @@ bool with_allocation_limit(long allowed, action work) {
   allocations_left = allowed;
   work();
   return allocations_left < 0;
-}
-
-bool with_one_failed_allocation(long allowed, action work) {
-  const struct lift {
-    ~lift() { fails_once = false; }
-  } at_exit;
-  fails_once = true;
-  return with_allocation_limit(allowed, work);
 }
 
 long threads_started_during(action work) {

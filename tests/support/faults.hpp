@@ -15,9 +15,6 @@ long live_heap_bytes();
 /// whether one did.
 bool with_allocation_limit(long allowed, action work);
 
-/// The same, but only one allocation fails.
-bool with_one_failed_allocation(long allowed, action work);
-
 /// The successful calls of pthread_create, from anywhere, while `work` runs.
 long threads_started_during(action work);
 

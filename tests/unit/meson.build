@@ -1,10 +1,11 @@
-unit_tests = executable('unit_tests',
+with_faults = on_linux ? files('first_use_test.cpp', '../support/faults.cpp') : []
+unit_tests = executable('unit_tests', with_faults,
   'cgroup_test.cpp', 'parse_test.cpp', 'partition_test.cpp', 'pile_test.cpp',
   'bitmap_test.cpp', 'join_counter_test.cpp', 'list_test.cpp', 'topology_test.cpp',
   'launcher_test.cpp', 'search_test.cpp', 'main.cpp',
   '../../backends/native/native.cpp', objects: core_objects, include_directories: core_include,
   cpp_args: [core_args, '-DPARLANE_MACHINES="@0@"'.format(meson.current_source_dir() / 'machines')],
-  dependencies: [core_needs, gtest_dep],
+  dependencies: [core_needs, support_headers_dep],
   override_options: ['optimization=0'],
 )
 test('unit', unit_tests, suite: 'unit', timeout: 300)

@@ -72,19 +72,22 @@ TEST(scans, keep_sums_that_the_output_cannot_hold) {
   });
 }
 
-/// Like Eigen's vectors: a sum refers to its operands. One that has ended is spoiled.
+/// Like Eigen's vectors: a sum refers to its operands, and is evaluated later.
 struct lazy_number {
   struct sum {
     const lazy_number& left;
     const lazy_number& right;
   };
   explicit lazy_number(int from) : value(from) {}
-  lazy_number(const sum& of)
-      : value(of.left.value + of.right.value) {}  // NOLINT(google-explicit-constructor)
-  lazy_number(const lazy_number&) = default;
-  lazy_number& operator=(const lazy_number&) = default;
-  ~lazy_number() { *static_cast<volatile int*>(&value) = -1; }
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  lazy_number(const sum& of) : value(spoil_ended_frames() + of.left.value + of.right.value) {}
   sum operator+(const lazy_number& other) const { return {*this, other}; }
+
+  static int spoil_ended_frames() {
+    volatile int filler[64];
+    for (volatile int& each : filler) each = -1;
+    return filler[0] + 1;
+  }
 
   int value;
 };

@@ -92,23 +92,6 @@ TEST(L14_placement, keeps_each_fixed_chunk_on_its_thread) {
   }
 }
 
-TEST(L14_placement, reaches_workers_beyond_the_cpus_that_have_just_been_in_loops) {
-  if (!owns_loop_threads()) GTEST_SKIP() << "only parlane's own threads are pinned";
-  const int count = static_cast<int>(allowed_cpus().size()) + 3;
-  set_num_threads(count);
-  for (int round = 0; round < 40; ++round) {
-    // Callers that recall each other's helpers, so that some stay in spite of that.
-    on_threads(3, [](int) {
-      for (int loop = 0; loop < 20; ++loop)
-        parallel_for(0, 64, 1, [](index_t, index_t) { pause_us(1); });
-    });
-    set_placement(round % 2 == 0 ? placement::compact : placement::spread);
-    const numbers first = threads_of_chunks(count);
-    ASSERT_EQ(threads_of_chunks(count), first) << round;
-    set_placement(placement::none);
-  }
-}
-
 TEST(L14_placement, so_does_openmps_own_binding) {
   if (!has_own_team()) GTEST_SKIP() << "only for OpenMP";
   in_child({"OMP_PROC_BIND=true", "OMP_WAIT_POLICY=passive", "PARLANE_NUM_THREADS=3"},

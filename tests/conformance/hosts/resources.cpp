@@ -240,27 +240,5 @@ TEST(host_resources, alternating_small_and_large_loops_start_no_threads_once_war
   });
 }
 
-TEST(host_resources, one_failed_allocation_at_first_use_harms_no_later_loop) {
-  if (!owns_loop_threads()) GTEST_SKIP() << not_ours;
-  for (long allowed = 0; allowed < 6; ++allowed) {
-    in_child({"PARLANE_NUM_THREADS=3", "PARLANE_WAIT_POLICY=passive"}, [allowed] {
-      static_cast<void>(get_num_threads());
-      EXPECT_TRUE(with_one_failed_allocation(allowed, [] {
-        try {
-          parallel_for(0, 2, fixed(), [](index_t, index_t) {});
-        } catch (const std::bad_alloc&) {
-          return;
-        }
-      }));
-      // Each worker then waits at the mailbox of each CPU.
-      for (const int cpu : allowed_cpus()) {
-        on_every_lane(3, [cpu](int lane) { lane == 0 ? void() : allow_cpus({cpu}); });
-        EXPECT_TRUE(eventually([] { return all_asleep("parlane-loop"); }));
-      }
-      expect_loops_work();
-    });
-  }
-}
-
 }  // namespace
 }  // namespace parlane_test
