@@ -2,7 +2,6 @@
 
 #include "backends/backend.hpp"
 #include "core/loops/region_lease.hpp"
-#include "core/loops/slices.hpp"
 
 namespace parlane::core {
 namespace {
@@ -95,8 +94,8 @@ class caller {
   /// slices alone until the loop needs the team and gets it.
   PARLANE_DETAIL_NOINLINE void run_with_team(loan lent) {
     // Where there is a thread for each unit, one that blocks must not hold up another.
-    const bool was_cheap = is_cheap(past_.key != 0 ? &past_ : nullptr) && !spec_.fixed &&
-                           !spec_.is_open_ended &&
+    const bool was_cheap = past_.key != 0 && past_.work_at(spec_.where) < tuning::worth_a_team &&
+                           !spec_.fixed && !spec_.is_open_ended &&
                            spec_.what.units() > static_cast<unsigned>(lent.threads);
     if (lent.threads > cpu_count() && !needs_surplus(lent)) lent.threads = cpu_count();
     if (lent.threads == 1) return run_alone();

@@ -53,6 +53,8 @@ inline constexpr nanos longest_reaper_pause = 2 * platform::second;
 /// The least work that is worth a lane, and the least that is worth a chunk.
 inline constexpr nanos worth_a_lane = 2 * hand_off;
 inline constexpr nanos worth_a_chunk = hand_off;
+/// The same for an OpenMP team, whose start and end take system calls.
+inline constexpr nanos worth_a_team = 24 * hand_off;
 /// Lanes with at least this much work time their chunks, to notice heavy items.
 inline constexpr nanos worth_timing = 64 * hand_off;
 /// How long a loop that was expected to be short runs before its caller calls for help. Enough for

@@ -183,7 +183,7 @@ TEST(openmp_host, short_loops_shed_the_threads_beyond_the_cpus) {
       for (int loop = 0; loop < 40; ++loop) {
         parallel_for(0, 64, 1, [&](index_t, index_t) {
           // Short, but not so cheap that it needs no team.
-          for (int step = 0; step < 10; ++step) team = omp_get_team_size(1);
+          for (int step = 0; step < 60; ++step) team = omp_get_team_size(1);
         });
       }
       return team == jobs_cpus();
