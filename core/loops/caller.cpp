@@ -103,8 +103,8 @@ class caller {
     struct holder {
       std::atomic<bool>* flag = nullptr;
       ~holder() {
-        if (flag != nullptr)
-          flag->store(false, std::memory_order_release);  // Pairs with the exchange.
+        // Pairs with the exchange.
+        if (flag != nullptr) flag->store(false, std::memory_order_release);
       }
     } team;
     const std::uint32_t born = platform::generation();

@@ -49,12 +49,14 @@ struct unwrapped<
     F, std::enable_if_t<std::is_same_v<decltype(std::declval<F&>().get()), typename F::type&>>>
     : unwrapped<typename F::type> {};
 
+struct last_resort {};
+
 /// Adds an overload that wins only if all of `F`'s own would convert an argument.
 template <class F>
 struct with_last_resort : F {
   using F::operator();
   template <class... Any>
-  with_last_resort* operator()(Any&&...) const;
+  last_resort operator()(Any&&...) const;
 };
 
 struct callable_base {
@@ -63,22 +65,21 @@ struct callable_base {
 template <class F>
 struct beside_callable : F, callable_base {};
 
-/// Whether one can derive from `F` and name its operator(), which is then ambiguous beside another.
-template <class F, bool = std::is_class_v<F> && !std::is_final_v<F>, class = void>
-inline constexpr bool can_add_overload = std::is_class_v<F> && !std::is_final_v<F>;
+/// Whether a class has an operator(), whose name is then ambiguous beside another's.
+template <class F, class = void>
+inline constexpr bool has_call_operator = true;
 template <class F>
-inline constexpr bool can_add_overload<
-    F, true,
-    std::void_t<
-        decltype(&beside_callable<std::conditional_t<std::is_class_v<F> && !std::is_final_v<F>, F,
-                                                     probe<F>>>::operator())>> = false;
+inline constexpr bool has_call_operator<F, std::void_t<decltype(&beside_callable<F>::operator())>> =
+    false;
 
+/// Whether some overload of `F`, such as a generic one, takes the arguments as they are.
 template <class F, class... Arguments>
 constexpr bool takes_unconverted() noexcept {
-  if constexpr (can_add_overload<std::remove_cv_t<F>>) {
-    using both = with_last_resort<std::remove_cv_t<F>>;
-    if constexpr (std::is_invocable_v<both&, Arguments...>) {
-      return !std::is_same_v<std::invoke_result_t<both&, Arguments...>, both*>;
+  if constexpr (std::is_class_v<F> && !std::is_final_v<F>) {
+    if constexpr (has_call_operator<F>) {
+      using both = with_last_resort<F>;
+      return std::is_invocable_v<both&, Arguments...> &&
+             !std::is_invocable_r_v<last_resort, both&, Arguments...>;
     }
   }
   return false;
@@ -110,7 +111,8 @@ struct parameter<Function, type_list<Before...>, Value, type_list<After...>> {
   template <class Kind>
   static constexpr bool is_other_than() noexcept {
     if constexpr (is<any_number>) {
-      if constexpr (!is<Kind>) return !takes_unconverted<F, Before..., Value, After...>();
+      if constexpr (!is<Kind>)
+        return !takes_unconverted<std::remove_cv_t<F>, Before..., Value, After...>();
     }
     return false;
   }
