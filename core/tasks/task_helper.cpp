@@ -1,6 +1,6 @@
 // How a helper spends its time in a region of tasks: where it looks, when it rests, when it leaves.
 #include "core/scheduler/helper.hpp"
-#include "core/tasks/task_region.hpp"
+#include "core/tasks/dispatcher.hpp"
 
 namespace parlane::core {
 namespace {
@@ -58,11 +58,27 @@ class task_helper {
       // Another thread takes over the lane, after whatever its source has waiting. Seldom, since
       // that may queue the lane, which recalls other helpers in turn.
       const bool has_had_its_loan = now_ - arrived_ > tuning::longest_loan;
-      if (has_had_its_loan && self_.is_recalled(now_) && home_.send(own_)) return;
+      if (has_had_its_loan && self_.is_recalled(now_) && hands_over()) return;
     }
   }
 
  private:
+  /// Only while tasks are queued, and counted as one of them. So no thread is sent for once
+  /// wait_for_tasks() has returned, when the host may be shutting its runtime down.
+  bool hands_over() noexcept {
+    census& unfinished = dispatcher::find()->unfinished;
+    const std::uint8_t shard = unfinished.add();
+    const auto has_tasks = [&](int index) {
+      const std::lock_guard<spin_lock> lock(home_.at(index).jobs);
+      return !home_.at(index).jobs.empty();
+    };
+    const bool is_sent =
+        home_.offering.find(own_.index, 0, home_.size(), bitmap::search::thorough, has_tasks) &&
+        home_.send(own_);
+    unfinished.remove(shard);
+    return is_sent;
+  }
+
   bool find() noexcept {
     const auto no_news = [] { return false; };
     // Near work comes first, but not for ever: tasks that queue more would starve the others.

@@ -25,5 +25,7 @@ const char* __lsan_default_suppressions() {
 }
 
 // In a forked child LeakSanitizer cannot scan the stacks of the threads that stayed behind.
-int __lsan_is_turned_off() { return getpid() != first_process ? 1 : 0; }
+int __lsan_is_turned_off() {
+  return getpid() != first_process || parlane_test::ends_its_main_thread ? 1 : 0;
+}
 }

@@ -20,4 +20,8 @@ inline constexpr bool under_address_sanitizer = true;
 inline constexpr bool under_address_sanitizer = false;
 #endif
 
+/// For a process whose main thread calls pthread_exit(). glibc does not free its records of that
+/// thread's destructors and errors, and LeakSanitizer takes them for leaks.
+inline bool ends_its_main_thread = false;
+
 }  // namespace parlane_test

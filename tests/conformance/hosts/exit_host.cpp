@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "require.hpp"
+#include "support/sanitizers.hpp"
 
 namespace {
 
@@ -78,6 +79,7 @@ int main(int argc, char** argv) {
       main_ended = true;
       use_parlane("right results after the main thread has ended");
     }).detach();
+    parlane_test::ends_its_main_thread = true;
     pthread_exit(nullptr);
   }
   if (ending == "exit_in_task") {

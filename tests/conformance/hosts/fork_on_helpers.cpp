@@ -69,19 +69,15 @@ TEST(host_fork_on_a_helper, the_childs_status_tells_whether_it_threw) {
 TEST(host_fork_on_a_helper, an_exception_that_the_child_catches_is_no_failure) {
   in_child([] {
     pid_t child = -1;
-    while_task_threads_are_held([] {});
+    set_num_threads(1);
+    set_num_interop_threads(1);
     launch([&] {
-      task_group inner;
-      const scoped_executor stalled(executor(1, [](work_item) {}));
-      inner.run([&] {
-        if ((child = watched_fork()) == 0) throw failure{1};
+      // No other thread is free, so it runs here.
+      failure_from([&] {
+        launch([&] {
+          if ((child = watched_fork()) == 0) throw failure{1};
+        }).get();
       });
-      try {
-        inner.wait();
-      } catch (const std::runtime_error&) {
-        // The child's group has lost its task.
-        return;
-      }
     });
     wait_for_tasks();
     EXPECT_EQ(wait_for_process(child), "");
