@@ -107,21 +107,25 @@ class fork_job final : public job, public call {
   const unwinding_watch unwinding_;
 };
 
-PARLANE_DETAIL_NOINLINE void run_in_turn(thread_state& self, functions all, int count,
+// These two take at most four plain arguments, so that Windows too can jump to them, and leave the
+// caller's frame.
+
+PARLANE_DETAIL_NOINLINE void run_in_turn(thread_state& self, const forked* each, int size,
                                          call_stop* stop) {
+  const int count = count_of(self);
   const scoped_value<detail::lane_state> lanes(self.where.lanes, {0, count});
   const scoped_value<bool> in_region(self.where.in_region,
                                      self.where.in_region || count > 1 || stop != nullptr);
-  for (int next = 0; next < all.count; ++next) {
+  for (int next = 0; next < size; ++next) {
     if (stop != nullptr && stop->requested(self)) throw cancelled();
     const body_scope body(self);
-    all.each[next].run(all.each[next].callable);
+    each[next].run(each[next].callable);
   }
 }
 
 /// The captured states take only as much of the stack as there are contexts.
-PARLANE_DETAIL_NOINLINE void fork_with_contexts(thread_state& self, functions all, call_stop* stop,
-                                                lane& own) {
+PARLANE_DETAIL_NOINLINE void fork_with_contexts(thread_state& self, const forked* each, int size,
+                                                call_stop* stop) {
   const context_set set = registered_contexts();
   auto* states =
       static_cast<context_state*>(PARLANE_ALLOCA(platform::bit_count(set) * sizeof(context_state)));
@@ -130,7 +134,7 @@ PARLANE_DETAIL_NOINLINE void fork_with_contexts(thread_state& self, functions al
     int count;
     ~captured() { destroy_contexts(states, count); }
   } held{states, capture_contexts(set, states)};
-  fork_job(self, all, stop, states, held.count).run(self, own);
+  fork_job(self, {each, size}, stop, states, held.count).run(self, *self.where.own_lane);
 }
 
 /// For a fork that has no lane with its count. Only a loop finds threads, or limits them.
@@ -161,10 +165,11 @@ PARLANE_DETAIL_INLINE void fork(thread_state& self, functions all, call_stop* st
   const int count = count_of(self);
   if (const call* const around = call::around(where);
       around == nullptr || around->with.count != count) {
-    return count > 1 && may_get_helpers(where, count) ? fork_as_loop(self, all, stop, identity)
-                                                      : run_in_turn(self, all, count, stop);
+    return count > 1 && may_get_helpers(where, count)
+               ? fork_as_loop(self, all, stop, identity)
+               : run_in_turn(self, all.each, all.count, stop);
   }
-  if (registered_contexts() != 0) return fork_with_contexts(self, all, stop, *where.own_lane);
+  if (registered_contexts() != 0) return fork_with_contexts(self, all.each, all.count, stop);
   fork_job(self, all, stop, nullptr, 0).run(self, *where.own_lane);
 }
 

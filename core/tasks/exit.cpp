@@ -152,8 +152,12 @@ void wait_at_exit() noexcept {
   exit_wait(*tasks, self).run();
 }
 
-// Also here, since the first task may come from another thread.
-PARLANE_AT_LOAD(watch_main_threads_exit) { platform::ahead_of_exit_handlers(&wait_at_exit); }
+PARLANE_AT_LOAD(watch_from_the_start) {
+  // The first task may come from another thread than main.
+  platform::ahead_of_exit_handlers(&wait_at_exit);
+  // This one runs last, for the tasks of exit handlers where no handler can be added by then.
+  platform::on_exit(&wait_at_exit);
+}
 
 }  // namespace
 
@@ -166,7 +170,7 @@ void watch_for_exit() noexcept {
 lateness note_launch_during_exit() noexcept {
   thread_state& self = this_thread();
   if (self.is_exiting) {
-    // A handler that is registered during the exit runs right after the current one.
+    // Except on Windows, a handler that is added during the exit runs right after the current one.
     if (std::exchange(self.has_waited_at_exit, false)) platform::on_exit(&wait_at_exit);
     return lateness::early;
   }

@@ -90,7 +90,9 @@ TEST(A1_per_thread, a_leave_hook_still_gets_its_threads_value) {
     const hook_registration hooks =
         on_thread_entry([&] { owners.local() = 1; },
                         [&] {
+#ifndef _WIN32  // There the hook runs under the loader's lock, so no thread can start.
                           on_threads(1, [&](int) { owners.local() = -1; });
+#endif
                           left += owners.local() > 0 ? 1 : 100;
                         });
     on_every_lane(2, [](int) {});
