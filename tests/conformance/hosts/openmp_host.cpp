@@ -169,7 +169,7 @@ TEST(openmp_host, an_orphaned_construct_in_a_body_does_all_its_work) {
       });
     };
     loop();
-    in_a_task(loop);
+    if (is_openmp()) in_a_task(loop);
   });
 }
 
