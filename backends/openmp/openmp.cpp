@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cfenv>
 #include <csetjmp>
 #include <cstdlib>
 #include <string>
@@ -95,6 +96,22 @@ std::size_t runtimes_stack() noexcept {
 /// In a team, the count that the runtime gave the member; otherwise 0.
 thread_local int members_default = 0;
 
+/// Calls `work` in a region of one thread, to which an `omp for`, `single` or `barrier` in a body
+/// then binds, and not to the team.
+template <class Work>
+void in_region_of_one(const Work& work) noexcept {
+  int raised = 0;
+  std::fexcept_t flags;
+#pragma omp parallel if (false)
+  {
+    work();
+    raised = std::fetestexcept(FE_ALL_EXCEPT);
+    std::fegetexceptflag(&flags, raised);
+  }
+  // LLVM's runtime has cleared them.
+  if (std::fetestexcept(raised) != raised) std::fesetexceptflag(&flags, raised);
+}
+
 void run_openmp_team(int size, core::thread_source::member_fn member, void* argument) noexcept {
   // The runtime's calls change errno, and only a body on the caller may.
   volatile int users_errno = errno;
@@ -104,9 +121,7 @@ void run_openmp_team(int size, core::thread_source::member_fn member, void* argu
     {
       const int index = omp_get_thread_num();
       const int members = omp_get_num_threads();
-      // An `omp for`, `single` or `barrier` in a body binds to this region, and not to the team.
-#pragma omp parallel if (false) firstprivate(member, argument, index, members)
-      {
+      in_region_of_one([&] {
         members_default = omp_get_max_threads();
         if (index == 0) errno = users_errno;
         member(argument, index, members);
@@ -114,7 +129,7 @@ void run_openmp_team(int size, core::thread_source::member_fn member, void* argu
         members_default = 0;
         // A body forked. The child never uses the runtime again, so it can leave the regions open.
         if (index == 0 && platform::generation() != 0) std::longjmp(past_the_barrier, 1);
-      }
+      });
     }
   }
   errno = users_errno;

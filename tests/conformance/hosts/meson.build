@@ -31,8 +31,8 @@ foreach name, backend_dep : backend_deps
     endings += 'exit_in_task'
   endif
 
-  # ThreadSanitizer's own thread keeps a process alive.
-  if not with_thread_sanitizer
+  # The threads of libomp, and ThreadSanitizer's own, keep a process alive.
+  if not with_thread_sanitizer and not (name == 'openmp' and cpp.get_id() == 'clang')
     endings += 'end_main_thread'
   endif
 
