@@ -167,7 +167,6 @@ void trace_kept_counts() {
   say("inter-op threads", std::to_string(at::get_num_interop_threads()));
   say("launch", in_task(at::launch));
   at::set_num_threads(4);
-  say("launch after a change", in_task(at::launch));
   say("launch and init", in_task([](const auto& task) {
         at::launch(at::wrapPropagateTLSState([task] {
           at::init_num_threads();
