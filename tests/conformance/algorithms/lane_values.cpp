@@ -195,7 +195,7 @@ TEST(A2_per_lane, lanes_may_move_between_threads) {
 }
 
 TEST(A2_per_lane, a_make_that_asks_for_the_value_leaves_one) {
-  const auto shared = std::make_shared<int>();
+  auto shared = std::make_shared<int>();
   {
     per_lane<std::shared_ptr<int>> values;
     const auto copy = [&] { return shared; };
