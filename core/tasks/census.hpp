@@ -28,7 +28,7 @@ class census {
     }
   }
 
-  /// There was a moment during the call with no more than this unfinished.
+  /// An upper bound on the work that was unfinished at some moment during the call.
   [[nodiscard]] std::uint64_t size() const noexcept {
     // Both only grow, so it has to be in this order.
     std::uint64_t balance = 0;

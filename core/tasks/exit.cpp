@@ -11,7 +11,7 @@
 namespace parlane::core {
 namespace {
 
-// Time is counted in looks, so that a process that has been stopped does not give up on waking.
+// The exit counts its looks at the threads and not the clock, which runs on under SIGSTOP.
 constexpr platform::nanos look_interval = 10 * platform::millisecond;
 constexpr int looks_in_a_second = platform::second / look_interval;
 /// How long the gate stays open after the last early task, and the last child of one, has ended.
@@ -155,7 +155,7 @@ void wait_at_exit() noexcept {
 PARLANE_AT_LOAD(watch_from_the_start) {
   // The first task may come from another thread than main.
   platform::ahead_of_exit_handlers(&wait_at_exit);
-  // This one runs last, for the tasks of exit handlers where no handler can be added by then.
+  // Runs after later handlers, and waits for their tasks on Windows, where they cannot add one.
   platform::on_exit(&wait_at_exit);
 }
 

@@ -9,7 +9,7 @@ inline std::atomic<bool> exit_has_begun{false};
 
 /// What becomes of a surplus task that is about to start.
 enum class gate : std::uint8_t {
-  /// It runs, and the exit waits for it. Only now does it wait for a foreign one too.
+  /// It runs, and the exit waits for it, and for foreign tasks that start meanwhile.
   open,
   /// It runs, and the exit does not wait for it.
   ajar,

@@ -80,15 +80,15 @@ struct alignas(platform::cache_line) pool::mailbox {
 };
 
 struct pool::worker {
-  /// Whether it is of no use to wait for the worker, for one who read `stays` as `earlier` before
-  /// it called the worker back. The first stay since may be for a loop that has ended.
+  /// Whether the worker is busy, so that a thread which has recalled it should stop waiting.
+  /// `earlier` is `stays` before the recall. One more stay may be for a loop that has since ended.
   [[nodiscard]] bool is_in_use(unsigned earlier) const noexcept {
     return at_work.load() || stays.load() - earlier >= 2;
   }
 
   /// For when another worker waits at its CPU's.
   mailbox own;
-  /// Written by the worker: where it last waited, and the two that thread_state explains.
+  /// Written by the worker: its last mailbox, whether it runs user code, and recalls it ignored.
   std::atomic<int> place{0};
   std::atomic<bool> at_work{false};
   std::atomic<unsigned> stays{0};
@@ -373,7 +373,7 @@ work_item* pool::wait_for_item(worker& self) noexcept {
 }
 
 void pool::release_idle_workers() noexcept {
-  // A spare that stands in for a loop worker watches that one's pool.
+  // Spares that run Eigen's closures stop spinning only when the loop pool has demand.
   pool* const loops = loop_pool.find();
   if (loops != nullptr) loops->demand_.fetch_add(1);
   for_each_pool([](pool& each) { each.release_idle(); });
