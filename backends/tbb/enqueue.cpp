@@ -17,6 +17,7 @@
 namespace parlane::backend {
 
 alignas(platform::cache_line) std::atomic<int> waiting_items{0};
+alignas(platform::cache_line) std::atomic<bool> runtime_has_failed{false};
 
 namespace {
 
@@ -148,6 +149,7 @@ bool enqueue(core::work_item& item, tbb::task_arena& into, const void* private_i
     enqueue_in_group(std::move(work), *group, into);
     return true;
   } catch (...) {
+    runtime_has_failed.store(true);
     return shared->claim() == nullptr;
   }
 }

@@ -22,6 +22,7 @@ class arena_source final : public core::thread_source {
   constexpr arena_source() noexcept : thread_source(kind::borrowed, &waiting_items) {}
 
   bool send(core::work_item& item, request wanted) noexcept override {
+    if (runtime_has_failed.load()) return false;
     const platform::errno_keeper users_errno;
     try {
       introduce_this_thread();
@@ -54,7 +55,9 @@ core::loan borrow(int count) noexcept {
   const platform::errno_keeper users_errno;
   const std::size_t limit =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-  return choose_arena(source, static_cast<int>(std::min<std::size_t>(limit, count)));
+  const core::loan lent =
+      choose_arena(source, static_cast<int>(std::min<std::size_t>(limit, count)));
+  return runtime_has_failed.load() ? core::loan{nullptr, lent.threads} : lent;
 }
 
 int hosts_limit() noexcept {

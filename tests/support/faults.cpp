@@ -9,6 +9,7 @@
 #include <climits>
 #include <cstddef>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 #include <utility>
 
@@ -24,11 +25,20 @@ thread_local long allocations_left = LONG_MAX;
 std::atomic<long> threads_started{0};
 std::atomic<long> threads_left{LONG_MAX};
 
-void* try_allocate(std::size_t size, std::align_val_t align) noexcept {
+/// oneTBB and libomp can hang for good if memory runs out while they set up or start a thread.
+bool is_in_a_runtime(const void* code) noexcept {
+  Dl_info found{};
+  return dladdr(code, &found) != 0 && (std::strstr(found.dli_fname, "/libtbb.") != nullptr ||
+                                       std::strstr(found.dli_fname, "/libomp.") != nullptr);
+}
+
+/// The default for `caller` is evaluated in operator new, so it names the code that called that.
+void* try_allocate(std::size_t size, std::align_val_t align,
+                   const void* caller = __builtin_return_address(0)) noexcept {
   allocations.fetch_add(1, relaxed);
   const auto asked = static_cast<std::size_t>(align);
   void* block = nullptr;
-  if (--allocations_left < 0 ||
+  if ((--allocations_left < 0 && !is_in_a_runtime(caller)) ||
       posix_memalign(&block, asked > sizeof(void*) ? asked : sizeof(void*), size) != 0) {
     return nullptr;
   }
@@ -36,8 +46,9 @@ void* try_allocate(std::size_t size, std::align_val_t align) noexcept {
   return block;
 }
 
-void* allocate(std::size_t size, std::align_val_t align) {
-  void* block = try_allocate(size, align);
+void* allocate(std::size_t size, std::align_val_t align,
+               const void* caller = __builtin_return_address(0)) {
+  void* block = try_allocate(size, align, caller);
   if (block == nullptr) throw std::bad_alloc();
   return block;
 }

@@ -65,6 +65,20 @@ TEST(host_resources, loops_go_on_with_the_threads_that_started_and_grow_later) {
   }
 }
 
+TEST(host_resources, loops_get_helpers_again_after_onetbb_failed_to_start_one) {
+  if (std::string(backend_name()) != "tbb") GTEST_SKIP();
+  in_child({}, [] {
+    set_num_threads(4);
+    with_thread_limit(0, [] { expect_loops_work(); });
+    on_every_lane(4, [](int) {});
+    release_threads();
+    on_every_lane(4, [](int) {});
+    latch ran;
+    post([&] { ran.arrive(); });
+    ran.wait();
+  });
+}
+
 TEST(host_resources, a_task_that_no_thread_can_run_is_refused) {
   if (!owns_task_threads()) GTEST_SKIP() << not_ours;
   in_child({}, [] {
@@ -139,8 +153,6 @@ TEST(host_resources, a_continuation_that_no_thread_can_run_is_not_lost) {
 /// Runs `attempt` from cold pools with its first allocation failing, then its second, and so on
 /// until none does. `check` learns whether it returned or threw std::bad_alloc.
 void fail_each_allocation(action attempt, function_ref<void(bool)> check) {
-  // oneTBB and libomp hang for good if memory runs out during their own one-time set-up.
-  if (!owns_loop_threads()) parallel_for(0, 2, fixed(), chunk_log());
   bool failed = true;
   for (long allowed = 0; failed; ++allowed) {
     SCOPED_TRACE(std::to_string(allowed) + " allocations allowed");
