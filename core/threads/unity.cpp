@@ -2,6 +2,7 @@
 #include "core/threads/executors.cpp"
 #include "core/threads/host.cpp"
 #include "core/threads/pool.cpp"
+#include "core/threads/pool_lifetime.cpp"
 #include "core/threads/reaper.cpp"
 #include "core/threads/spares.cpp"
 #include "core/threads/start_hook.cpp"

@@ -1,4 +1,4 @@
-/* The pool: core/threads/pool.cpp. Two workers, a mailbox for their one CPU, and one of their own
+/* The pool: core/threads/pool*.cpp. Two workers, a mailbox for their one CPU, and one of their own
    for each. Any item may block for good, and then every other must still start while the limit
    leaves room. */
 
