@@ -10,6 +10,10 @@
 #include "os.hpp"
 #include "threads.hpp"
 
+#ifndef _WIN32
+extern char** environ;
+#endif
+
 namespace parlane_test {
 namespace {
 
@@ -72,8 +76,8 @@ std::string in_child(const std::vector<std::string>& variables, action scenario)
 
   std::vector<std::string> environment = variables;
   environment.push_back(scenario_variable + ("=" + number));
-  for (const std::string& entry : own_environment()) {
-    if (is_inherited(entry)) environment.push_back(entry);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (is_inherited(*entry)) environment.emplace_back(*entry);
   }
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
   const std::string filter =

@@ -6,11 +6,16 @@
 
 namespace parlane_test {
 
+/// The most stack that one level of the tests' recursions may take. On 64-bit Windows, each of its
+/// six calls reserves 32 bytes for the callee's arguments.
+#ifdef _WIN64
+inline constexpr unsigned stack_for_a_level = 800 + 6 * 32;
+#else
+inline constexpr unsigned stack_for_a_level = 800;
+#endif
+
 /// Ends the process in `seconds`, unless this is called again first.
 void arm_watchdog(int seconds);
-
-/// The process's environment, as NAME=value.
-std::vector<std::string> own_environment();
 
 struct process_result {
   /// Empty for exit status 0; otherwise how the process ended.

@@ -12,8 +12,6 @@
 #include "os.hpp"
 #include "os_posix.hpp"
 
-extern char** environ;
-
 namespace parlane_test {
 namespace {
 
@@ -38,12 +36,6 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 // The signal's default action needs no thread, which would disturb the tests that count threads,
 // and no handler, which ThreadSanitizer would hold back in a hung process.
 void arm_watchdog(int seconds) { alarm(seconds); }
-
-std::vector<std::string> own_environment() {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
-  return entries;
-}
 
 std::string wait_for_process(pid_t process) {
   int status = 0;

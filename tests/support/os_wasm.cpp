@@ -3,8 +3,6 @@
 
 #include "os.hpp"
 
-extern char** environ;
-
 // These are in os_wasm.js.
 extern "C" {
 void js_arm_watchdog(int seconds);
@@ -26,12 +24,6 @@ std::string child_result(int part) {
 }  // namespace
 
 void arm_watchdog(int seconds) { js_arm_watchdog(seconds); }
-
-std::vector<std::string> own_environment() {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
-  return entries;
-}
 
 process_result run_process(const std::string& program, const std::string& argument,
                            const std::vector<std::string>& environment) {

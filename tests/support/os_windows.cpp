@@ -42,16 +42,6 @@ void arm_watchdog(int seconds) {
   }).detach();
 }
 
-std::vector<std::string> own_environment() {
-  std::vector<std::string> entries;
-  char* block = GetEnvironmentStringsA();
-  for (char* entry = block; *entry != '\0'; entry += std::strlen(entry) + 1) {
-    entries.emplace_back(entry);
-  }
-  FreeEnvironmentStringsA(block);
-  return entries;
-}
-
 process_result run_process(const std::string& program, const std::string& argument,
                            const std::vector<std::string>& environment) {
   std::string command = '"' + program + "\" " + argument;

@@ -8,14 +8,6 @@
 
 namespace parlane_test {
 
-/// The most stack that one level of the tests' recursions may take. On 64-bit Windows, each of its
-/// six calls reserves 32 bytes for the callee's arguments.
-#ifdef _WIN64
-inline constexpr unsigned stack_for_a_level = 800 + 6 * 32;
-#else
-inline constexpr unsigned stack_for_a_level = 800;
-#endif
-
 #if defined(__SANITIZE_THREAD__) || PARLANE_TEST_HAS_FEATURE(thread_sanitizer)
 inline constexpr bool under_thread_sanitizer = true;
 #else

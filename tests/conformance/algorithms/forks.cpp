@@ -1,6 +1,7 @@
 // parallel_invoke inside another call, where it is a fork and no loop.
 #include <cstdint>
 
+#include "support/os.hpp"
 #include "support/sanitizers.hpp"
 #include "support/support.hpp"
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <parlane/per_lane.hpp>
 
+#include "support/os.hpp"
 #include "support/sanitizers.hpp"
 #include "support/support.hpp"
 
