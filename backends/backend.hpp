@@ -42,7 +42,7 @@ namespace parlane::core {
 ///  - if the backend cannot use its runtime;
 ///  - if the host's thread-local data takes up too much of the runtime's stacks.
 inline loan borrow_threads(int count) noexcept {
-  if (platform::new_threads() == platform::thread_supply::none) return {};
+  if (!platform::has_threads()) return {};
   loan lent = platform::generation() == 0 ? backend::borrow(count)
                                           : loan{nullptr, std::min(count, backend::hosts_limit())};
   if (lent.threads > 1 &&

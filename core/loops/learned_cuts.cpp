@@ -107,7 +107,7 @@ void learned_cuts::learn(int cuts, std::uint32_t key, int homes,
     const int pause = own.next_pause;
     start_afresh(cuts, key, homes);
     own.samples_to_skip = pause;
-    own.next_pause = std::min(4 * pause + 2, tuning::skipped_cut_samples);
+    own.next_pause = std::min(tuning::next_cut_pause(pause), tuning::longest_cut_pause);
     return;
   }
   std::int32_t* const late = lateness_of(0);

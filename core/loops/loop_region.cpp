@@ -127,8 +127,7 @@ platform::nanos loop_region::run_home(thief& self, announcement seen) noexcept {
 }
 
 void loop_region::learn_cuts(std::uint32_t key, const home_run& own) noexcept {
-  // A race checker sees the copying of cuts, which the region's next caller or deleter follows.
-  platform::race_checker::acquire(&capacity);
+  note_taking();
   const announcement seen = latest();
   cuts.learn(seen.cuts(), key, seen.homes(), [&](int lane) {
     const home_run& run = lane == 0 ? own : at(lane).last_home;
@@ -141,7 +140,7 @@ void loop_region::learn_cuts(std::uint32_t key, const home_run& own) noexcept {
     return home_time{1 + delay + std::min(whole, platform::second),
                      extrapolate(run.busy, run.units, 1)};
   });
-  platform::race_checker::release(&capacity);
+  note_leaving();
 }
 
 }  // namespace parlane::core

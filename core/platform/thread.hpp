@@ -40,6 +40,8 @@ constexpr thread_supply new_threads() noexcept { return thread_supply::prompt; }
 thread_supply new_threads() noexcept;
 #endif
 
+inline bool has_threads() noexcept { return new_threads() != thread_supply::none; }
+
 inline constexpr bool has_event_loop = PARLANE_WASM;
 
 /// Has the main thread's event loop call `work(argument)` after `delay`. Node.js stays alive until

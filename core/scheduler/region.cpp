@@ -32,13 +32,12 @@ void region::grow(int lanes) {
     lanes_[index] = make_lane(index);
     size_.store(index + 1);
     if (index >= first_helper && threads_are != thread_source::kind::broadcast) idle.insert(index);
-    // For the thread that frees the region.
-    platform::race_checker::release(&capacity);
+    note_leaving();
   }
 }
 
 void region::destroy(region* unused) noexcept {
-  platform::race_checker::acquire(&unused->capacity);
+  unused->note_taking();
   delete unused;
 }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/platform/process.hpp"
+#include "core/platform/race_checker.hpp"
 #include "core/scheduler/lane.hpp"
 #include "core/sync/bitmap.hpp"
 #include "core/sync/event_count.hpp"
@@ -25,6 +26,12 @@ class region : public links<region> {
   virtual ~region();
   /// Deletes a region that another thread may have made.
   static void destroy(region* unused) noexcept;
+
+  // A region passes from thread to thread through atomics that a race checker cannot see. A thread
+  // calls the first after it has allocated or copied the region's memory, and the second before it
+  // touches what an earlier thread left.
+  void note_leaving() const noexcept { platform::race_checker::release(&capacity); }
+  void note_taking() const noexcept { platform::race_checker::acquire(&capacity); }
 
   /// Makes the lanes below `lanes`. One thread at a time may call it. Throws std::bad_alloc.
   void grow(int lanes);

@@ -51,7 +51,7 @@ void dispatcher::follow_count(int at_least) {
 }
 
 bool dispatcher::send(work_item& item, request wanted) noexcept {
-  if (platform::new_threads() == platform::thread_supply::none) return false;
+  if (!platform::has_threads()) return false;
   if (!PARLANE_SINGLE_POOL) return pool_.push(item, {wanted.threads, wanted.place}), true;
   const position& where = this_thread().where;
   const int chosen = where.count_was_chosen ? where.lanes.count : 0;
@@ -77,7 +77,7 @@ void dispatcher::watch_from_event_loop(platform::nanos delay) noexcept {
   if (is_watched_.load() || is_watched_.exchange(true)) return;
   const auto look = [](void* self) {
     auto& tasks = *static_cast<dispatcher*>(self);
-    const bool is_alone = platform::new_threads() == platform::thread_supply::none;
+    const bool is_alone = !platform::has_threads();
     // Tasks that keep launching others must leave the event loop its turns.
     const platform::nanos end = platform::now() + tuning::longest_loan;
     while (is_alone && tasks.run_queued_task() && platform::now() < end) {
@@ -98,7 +98,7 @@ void dispatcher::require_thread(route way) {
       (chosen_host(where.executors, way) || supplied_interop_pool(where.executors, true))) {
     return;
   }
-  if (platform::new_threads() == platform::thread_supply::none) return;
+  if (!platform::has_threads()) return;
   pool::retry_starts();
   if (goes_to_loop_threads(way)) {
     const loan lent = borrow_loop_threads(where.count_was_chosen ? where.lanes.count : 0);
@@ -119,8 +119,7 @@ ref<executor_state> dispatcher::host_for(const launched_task& item, route way) n
 
 bool dispatcher::try_submit(launched_task& item, route way) noexcept {
   if (const ref<executor_state> host = host_for(item, way)) return send_to_host(*host.get(), item);
-  const bool is_posted =
-      way == route::post && platform::new_threads() != platform::thread_supply::none;
+  const bool is_posted = way == route::post && platform::has_threads();
   task_region* const posted = is_posted ? posts_.region_for(item.count) : nullptr;
   (posted != nullptr ? *posted : own_region).queue(item);
   return true;

@@ -84,10 +84,8 @@ class dispatcher final : thread_source {
   /// any waiter does, except in a task: another task might wait for that one, above it on the
   /// stack.
   [[nodiscard]] bool must_stand_in(const void* object) const noexcept {
-    const platform::thread_supply supply = platform::new_threads();
-    if (supply == platform::thread_supply::prompt) return false;
-    return object == &unfinished ||
-           (supply == platform::thread_supply::none && this_thread().task == nullptr);
+    if (platform::new_threads() == platform::thread_supply::prompt) return false;
+    return object == &unfinished || (!platform::has_threads() && this_thread().task == nullptr);
   }
   bool stand_in(const void* object, platform::nanos timeout, function_ref<bool()> ready) noexcept;
   /// Keeps a timer in the main thread's event loop until no task is left, so that a program which

@@ -410,9 +410,10 @@ inline constexpr int sliced_subtrees = 16;
 /// they are compared at each call, for up to `most_cut_moves` calls.
 inline constexpr unsigned cut_sampling = 16;
 inline constexpr int most_cut_moves = 16;
-/// If those calls have not evened the loop out, it starts again, after skipping up to this many
-/// comparisons.
-inline constexpr int skipped_cut_samples = 128;
+/// If those calls have not evened the loop out, it starts again after skipping some comparisons.
+/// The pause is 0 the first time, and then grows to this limit.
+inline constexpr int longest_cut_pause = 128;
+constexpr int next_cut_pause(int pause) noexcept { return 4 * pause + 2; }
 /// The cuts stay while each lane finishes within this part of the mean time, or within the least.
 inline constexpr int cut_tolerance_divisor = 24;
 inline constexpr nanos least_cut_tolerance = hand_off / 4;
