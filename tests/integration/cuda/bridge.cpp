@@ -46,11 +46,13 @@ class Bridge : public OnMock {
 
   /// Makes streams that each take a step after `point`, until they have every idle counter and one
   /// of a new page. It then opens the gate, and returns how many streams that took.
-  int use_all_counters(const parlane::event& point) {
+  int use_all_counters(const parlane::event& point, bool by_wrappers) {
     const int pages = mock::settle().pinned_pages;
     int waits = 0;
     for (; mock::settle().pinned_pages == pages; ++waits) {
-      gpu::stream queue;
+      gpu::stream owner;
+      gpu::stream wrapper = gpu::stream::borrow(owner.native_handle());
+      gpu::stream& queue = by_wrappers ? wrapper : owner;
       queue.wait(point);
       queue.launch(step());
     }
@@ -332,9 +334,9 @@ TEST_F(Bridge, ACallThatFailsLeavesNothingWaiting) {
 TEST_F(Bridge, CountersAreLentAgainBeforeTheDeviceHasSeenThem) {
   load_kernels();
   pause_device(true);
-  const int sound = use_all_counters(gated());
+  const int sound = use_all_counters(gated(), true);
   const parlane::event failing = gated(true);
-  EXPECT_EQ(use_all_counters(failing), sound + counters_per_page);
+  EXPECT_EQ(use_all_counters(failing, true), sound + counters_per_page);
   EXPECT_THROW(failing.wait(), std::range_error);
   pause_device(false);
   mock::settle();
@@ -344,9 +346,9 @@ TEST_F(Bridge, CountersAreLentAgainBeforeTheDeviceHasSeenThem) {
 TEST_F(Bridge, AFailureOutlastsItsStreamUntilTheDeviceHasSeenIt) {
   load_kernels();
   pause_device(true);
-  for (int round = 0; round < 2; ++round) {
+  for (const bool by_wrappers : {false, true, false}) {
     const parlane::event failing = gated(true);
-    use_all_counters(failing);
+    use_all_counters(failing, by_wrappers);
     EXPECT_THROW(failing.wait(), std::range_error);
   }
   pause_device(false);
@@ -366,6 +368,26 @@ TEST_F(Bridge, FailuresThatAreCollectedUseUpNoCounters) {
   const int pages = mock::settle().pinned_pages;
   for (int i = 0; i < counters_per_page * pages; ++i) fail_once();
   EXPECT_EQ(mock::settle().pinned_pages, pages);
+  EXPECT_EQ(steps, 0);
+}
+
+TEST_F(Bridge, FailuresOfDestroyedStreamsUseUpNoCounters) {
+  const auto fail_once = [&] {
+    std::promise<void> launched;
+    parlane::stream cpu;
+    cpu.launch([go = launched.get_future()] { go.wait(), throw std::range_error("unseen"); });
+    {
+      gpu::stream queue;
+      queue.wait(cpu.record());
+      queue.launch(step());
+    }
+    launched.set_value();
+    EXPECT_THROW(cpu.synchronize(), std::range_error);
+    parlane::wait_for_tasks();
+    return mock::settle().pinned_pages;
+  };
+  const int pages = fail_once();
+  for (int i = 0; i < counters_per_page * pages; ++i) ASSERT_EQ(fail_once(), pages);
   EXPECT_EQ(steps, 0);
 }
 

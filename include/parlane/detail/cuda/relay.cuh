@@ -159,6 +159,22 @@ class relay {
         record(), [&] { tasks_.synchronize(); }, on_device, "cudaStreamSynchronize");
   }
 
+  /// For a stream that is about to be destroyed. Its kernels may still read the counters, so a
+  /// callback at the end of `queue` gives those back. Throws std::bad_alloc.
+  void leave_counters_to(cudaStream_t queue) {
+    using loans = std::vector<shared_loan>;
+    for (const pending_wait& each : pending_) {
+      if (each.counter->has_readers) failed_.push_back(each.counter);
+    }
+    if (failed_.empty()) return;
+    const auto give_back = [](cudaStream_t, cudaError_t status, void* share) {
+      const std::unique_ptr<loans> unused(static_cast<loans*>(share));
+      for (const shared_loan& each : *unused) each->has_readers = status != cudaSuccess;
+    };
+    auto* const left = new loans(std::move(failed_));
+    if (cudaStreamAddCallback(queue, give_back, left, 0) != cudaSuccess) delete left;
+  }
+
  private:
   using access = parlane::detail::stream_access;
 

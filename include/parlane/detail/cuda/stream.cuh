@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <parlane/detail/cuda/event.cuh>
 #include <parlane/detail/cuda/launch.cuh>
 #include <parlane/detail/cuda/relay.cuh>
@@ -107,6 +108,18 @@ class stream {
   friend struct detail::stream_access;
 
   struct state {
+    state() = default;
+    state(const state&) = delete;
+    state& operator=(const state&) = delete;
+    ~state() {
+      try {
+        // A borrowed handle may be gone by now.
+        if (owned) cpu.leave_counters_to(handle);
+      } catch (const std::bad_alloc&) {
+        // A counter that reports a failure is then never lent again, which is safe.
+      }
+    }
+
     cudaStream_t handle = nullptr;
     detail::owned_stream owned;
     detail::relay cpu;
