@@ -229,15 +229,18 @@ class caller {
 
     fit_to(lent.threads);
     plan_ = make_plan(spec_, past_, lent.threads, cpus);
-    if (reserves) {
-      plan_.homes = static_cast<int>(std::min<std::uint64_t>(spec_.what.units(), lent.threads));
+    const std::uint64_t units = spec_.what.units();
+    // A broadcast's threads all come anyway, and one that finds nothing to steal leaves for good.
+    // So they get homes if the loop may be long, or if there is a thread for each unit.
+    const bool needs_all = past_.key == 0 || units <= static_cast<unsigned>(lent.threads);
+    if (reserves || (is_broadcast && needs_all)) {
+      plan_.homes = static_cast<int>(std::min<std::uint64_t>(units, lent.threads));
     }
     if (region.root.is_reserved.load() != reserves) region.root.is_reserved.store(reserves);
     self_.where.slot = 0;
     self_.where.own_lane = &region.at(0);
     describe(region.root, lent.threads, nullptr, lent.threads);
     region.set_reach(std::min(lent.threads, cpus + 1));
-    const std::uint64_t units = spec_.what.units();
     const bool learns_cuts = plan_.homes > 1 && !spec_.fixed && !reserves &&
                              units >= std::uint64_t{tuning::fewest_units_to_move} * plan_.homes;
     const int cuts =

@@ -28,6 +28,26 @@ TEST(openmp_backend, bodies_run_on_an_openmp_team) {
       2);
 }
 
+// A member that had to steal its item might find none while another thief carries it, and leave.
+TEST(openmp_backend, each_member_starts_on_its_own_one_of_a_few_items) {
+  for_each_count(
+      [](int count) {
+        on_threads(1, [count](int) {
+          const auto run = [count](const options& opts, bool blocks) {
+            latch all_in(count);
+            parallel_for(0, count, opts, [&](index_t b, index_t) {
+              if (!blocks) return;
+              all_in.arrive_and_wait();
+              EXPECT_EQ(get_thread_num(), b);
+            });
+          };
+          run(options(), true);
+          for (int call = 1; call <= 50; ++call) run(options().grain(1), call == 50);
+        });
+      },
+      2);
+}
+
 TEST(openmp_backend, a_tasks_loop_leaves_no_team_behind) {
   in_a_task([] { on_every_lane(4, [](int) { EXPECT_EQ(omp_get_level(), 0); }); });
 }
