@@ -25,11 +25,10 @@ thread_local long allocations_left = LONG_MAX;
 std::atomic<long> threads_started{0};
 std::atomic<long> threads_left{LONG_MAX};
 
-/// oneTBB and libomp can hang for good if memory runs out while they set up or start a thread.
-bool is_in_a_runtime(const void* code) noexcept {
+/// oneTBB can hang for good if memory runs out while it starts a worker, which may be at any time.
+bool is_in_onetbb(const void* code) noexcept {
   Dl_info found{};
-  return dladdr(code, &found) != 0 && (std::strstr(found.dli_fname, "/libtbb.") != nullptr ||
-                                       std::strstr(found.dli_fname, "/libomp.") != nullptr);
+  return dladdr(code, &found) != 0 && std::strstr(found.dli_fname, "/libtbb.") != nullptr;
 }
 
 /// The default for `caller` is evaluated in operator new, so it names the code that called that.
@@ -38,7 +37,7 @@ void* try_allocate(std::size_t size, std::align_val_t align,
   allocations.fetch_add(1, relaxed);
   const auto asked = static_cast<std::size_t>(align);
   void* block = nullptr;
-  if ((--allocations_left < 0 && !is_in_a_runtime(caller)) ||
+  if ((--allocations_left < 0 && !is_in_onetbb(caller)) ||
       posix_memalign(&block, asked > sizeof(void*) ? asked : sizeof(void*), size) != 0) {
     return nullptr;
   }

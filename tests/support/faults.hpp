@@ -12,7 +12,7 @@ long allocations_during(action work);
 long live_heap_bytes();
 
 /// Runs `work` with this thread's allocations failing after the first `allowed`, and returns
-/// whether it reached that limit. The allocations of a backend's runtime never fail.
+/// whether it reached that limit. oneTBB's own allocations never fail.
 bool with_allocation_limit(long allowed, action work);
 
 /// The successful calls of pthread_create, from anywhere, while `work` runs.

@@ -153,6 +153,8 @@ TEST(host_resources, a_continuation_that_no_thread_can_run_is_not_lost) {
 /// Runs `attempt` from cold pools with its first allocation failing, then its second, and so on
 /// until none does. `check` learns whether it returned or threw std::bad_alloc.
 void fail_each_allocation(action attempt, function_ref<void(bool)> check) {
+  // libomp does not survive running out of memory during its own one-time set-up.
+  if (!owns_loop_threads()) parallel_for(0, 2, fixed(), chunk_log());
   bool failed = true;
   for (long allowed = 0; failed; ++allowed) {
     SCOPED_TRACE(std::to_string(allowed) + " allocations allowed");
