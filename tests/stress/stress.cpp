@@ -17,19 +17,12 @@
 
 #include "core/sync/steps.hpp"
 #include "stress.hpp"
+#include "tests/support/sanitizers.hpp"
 
 namespace stress {
 namespace {
 
 using steady = std::chrono::steady_clock;
-
-#if defined(__SANITIZE_THREAD__)
-#define STRESS_UNDER_TSAN 1
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define STRESS_UNDER_TSAN 1
-#endif
-#endif
 
 std::atomic<long> operations{0};
 /// One step in this many yields; 0 for none. It varies, since races need both calm and storm.
@@ -39,12 +32,12 @@ std::atomic<long> posts_pending{0};
 void fork_and_check(rng& random) {
   const pid_t child = fork();
   if (child == 0) {
-#ifndef STRESS_UNDER_TSAN  // ThreadSanitizer supports no threads in the child of a threaded
-                           // process.
+    // ThreadSanitizer allows no threads here, and GCC 12's AddressSanitizer may have left its
+    // allocator locked.
+    if (parlane_test::under_thread_sanitizer || parlane_test::under_address_sanitizer) _exit(0);
     alarm(60);
     for (int i = 0; i < 5; ++i) any_operation(random, 0);
     parlane::wait_for_tasks();
-#endif
     _exit(0);
   }
   int status = -1;

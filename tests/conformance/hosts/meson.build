@@ -17,9 +17,8 @@ if with_runtimes
                                          dependencies: runtimes, override_options: unoptimised)
 endif
 
-# Highway may have been found as a shared library.
-if (get_option('b_sanitize') == 'none' and not with_highway
-    and cpp.get_define('__GLIBC__', prefix: '#include <cstdio>') != '')
+if (get_option('b_sanitize') == 'none' and cpp.get_define('__GLIBC__', prefix: '#include <cstdio>') != ''
+    and cpp.links('int main() {}', args: '-static', dependencies: core_needs, name: 'a static program'))
   test('fully_static',
        executable('fully_static', 'fully_static.cpp', dependencies: core_needs, link_args: '-static',
                   objects: backend_libs['native'].extract_all_objects(recursive: true),
