@@ -231,10 +231,12 @@ class caller {
     plan_ = make_plan(spec_, past_, lent.threads, cpus);
     const std::uint64_t units = spec_.what.units();
     // A broadcast's threads all come anyway, and one that finds nothing to steal leaves for good.
-    // So they get homes if the loop may be long, or if there is a thread for each unit.
-    const bool needs_all = past_.key == 0 || units <= static_cast<unsigned>(lent.threads);
+    // So they get homes if the loop may be long, or if the user's grain leaves one unit for each.
+    const bool needs_all =
+        past_.key == 0 || (!spec_.adaptive && units <= static_cast<unsigned>(lent.threads));
     if (reserves || (is_broadcast && needs_all)) {
       plan_.homes = static_cast<int>(std::min<std::uint64_t>(units, lent.threads));
+      plan_.measured = true;
     }
     if (region.root.is_reserved.load() != reserves) region.root.is_reserved.store(reserves);
     self_.where.slot = 0;

@@ -172,7 +172,9 @@ class relay {
       for (const shared_loan& each : *unused) each->has_readers = status != cudaSuccess;
     };
     auto* const left = new loans(std::move(failed_));
-    if (cudaStreamAddCallback(queue, give_back, left, 0) != cudaSuccess) delete left;
+    if (cudaStreamAddCallback(queue, give_back, left, 0) == cudaSuccess) return;
+    delete left;
+    cudaGetLastError();
   }
 
  private:
