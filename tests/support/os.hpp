@@ -6,13 +6,9 @@
 
 namespace parlane_test {
 
-/// The most stack that one level of the tests' recursions may take. On 64-bit Windows, each of its
-/// six calls reserves 32 bytes for the callee's arguments.
-#ifdef _WIN64
-inline constexpr unsigned stack_for_a_level = 800 + 6 * 32;
-#else
-inline constexpr unsigned stack_for_a_level = 800;
-#endif
+/// The most stack that one level of the tests' recursions may take. They take up to 912 bytes, by
+/// compiler and ABI, and a level that has become a whole loop takes over 2,000.
+inline constexpr unsigned stack_for_a_level = 1024;
 
 /// Ends the process in `seconds`, unless this is called again first.
 void arm_watchdog(int seconds);
