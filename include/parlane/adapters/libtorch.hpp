@@ -21,7 +21,8 @@ namespace libtorch {
 ///
 /// It is parlane::parallel_for() on at::get_num_threads() threads, or on fewer if `opts` say so. So
 /// `torch.set_num_threads` holds. Link plain parlane, and not `parlane-aten`. The OpenMP backend
-/// shares libtorch's threads, and the other backends run beside them.
+/// shares libtorch's threads. On the others, libtorch's idle threads may spin on the CPUs that
+/// parlane needs.
 ///
 /// - In a body, at::get_thread_num() differs between running chunks, and is below what
 ///   at::get_num_threads() gave before the loop. Size buffers before the loop, since that may give

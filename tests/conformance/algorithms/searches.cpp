@@ -64,16 +64,17 @@ TEST(A6_find, tests_each_item_at_most_once_and_ends_soon_after_the_match) {
 }
 
 TEST(A6_find, others_do_not_run_far_ahead_of_a_lane_that_stalls_on_the_match) {
-  constexpr index_t match = 200000;
+  constexpr index_t match = 400;
   std::atomic<index_t> calls{0};
   const auto is_match = [&](index_t i) {
     ++calls;
-    if (i == match) pause_us(100000);
+    // Each item is slow enough to be a block, so the bound in blocks is not the larger one.
+    pause_us(i == match ? 150000 : 150);
     return i == match;
   };
   EXPECT_EQ(*parallel_find_if(counting_iterator{0}, {INT64_MAX}, options().threads(4), is_match),
             match);
-  EXPECT_LT(calls, 3 * match);
+  EXPECT_LT(calls, 5 * match / 2);
 }
 
 /// Searches two items, of which the second is tested to its end first.
