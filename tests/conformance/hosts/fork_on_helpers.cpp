@@ -12,13 +12,18 @@
 namespace parlane_test {
 namespace {
 
+/// Runs `work`, which may fork. Only the parent arrives, since the child may find the latch locked.
+void run_and_arrive(action work, latch& done) {
+  const pid_t parent = getpid();
+  work();
+  if (getpid() == parent) done.arrive();
+}
+
 void on_a_helper(action work) {
   latch done;
   parallel_for(0, 2, fixed().threads(2), [&](index_t b, index_t) {
     // Not on_every_lane(), whose checks a child could not pass.
-    if (b == 0) return done.wait();
-    work();
-    done.arrive();
+    b == 0 ? done.wait() : run_and_arrive(work, done);
   });
 }
 
@@ -27,7 +32,7 @@ void (*const places[])(action) = {
     [](action work) {
       const scoped_threads two(2);
       latch done;
-      parallel_invoke([&] { done.wait(); }, [&] { work(), done.arrive(); });
+      parallel_invoke([&] { done.wait(); }, [&] { run_and_arrive(work, done); });
     },
     [](action work) { on_a_team_of(2, [&](team& own) { own.rank() == 0 ? void() : work(); }); },
     [](action work) { run_concurrent(9, [&](int place) { place == 8 ? work() : void(); }); },

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -217,7 +218,7 @@ class runner {
     }
     try {
       if (!planned.acts_after_inner) act(index);
-      if (planned.inner != nobody) run_call(planned.inner);
+      if (planned.inner != nobody && !needs_lost_stacks_) run_call(planned.inner);
       if (planned.acts_after_inner) act(index);
     } catch (...) {
       past.how = current_ending();
@@ -243,6 +244,15 @@ class runner {
     if (effect == disturbance::exception) throw planned_failure{index};
   }
 
+  /// Whether a call is under way on a thread that is neither this nor the main one. In a forked
+  /// child, glibc reuses or unmaps such a thread's stack when other threads start or end.
+  [[nodiscard]] bool has_call_on_another_stack() const {
+    return std::any_of(seen_.calls.begin(), seen_.calls.end(), [&](const call_history& each) {
+      return each.start != 0 && each.end == 0 && each.thread != std::this_thread::get_id() &&
+             each.thread != seen_.calls[0].thread;
+    });
+  }
+
   /// The child runs a program of its own, or returns into this one. There it catches every
   /// exception, so its status must be 0, whether parlane ends it or it reaches the program's end.
   void fork_child(const program& childs_plan, bool returns) {
@@ -257,6 +267,7 @@ class runner {
       alarm(may_hang ? 2 : timeout_seconds / 2);
       is_forked_child = true;
       has_returned_from_fork_ = returns;
+      needs_lost_stacks_ = returns && has_call_on_another_stack();
       lent_threads = 0;
       report_on_failure(childs_plan, true);
       if (returns) return;
@@ -458,6 +469,8 @@ class runner {
   std::atomic<int> posted_{0};
   std::atomic<int> unhandled_{0};
   bool has_returned_from_fork_ = false;
+  /// Such a child begins no more calls, since those would start threads.
+  bool needs_lost_stacks_ = false;
 };
 
 }  // namespace
