@@ -264,6 +264,10 @@ class runner {
       // ThreadSanitizer aborts when a thread starts in a forked child.
       if (parlane_test::under_thread_sanitizer) _exit(0);
       if (may_hang) std::signal(SIGALRM, [](int) { _exit(__asan_report_present()); });
+      // A thread that a worker has started for an executor inherits the worker's blocked signals.
+      sigset_t none;
+      sigemptyset(&none);
+      pthread_sigmask(SIG_SETMASK, &none, nullptr);
       alarm(may_hang ? 2 : timeout_seconds / 2);
       is_forked_child = true;
       has_returned_from_fork_ = returns;
