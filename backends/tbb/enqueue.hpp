@@ -16,8 +16,8 @@ namespace parlane::backend {
 /// How many enqueued items still wait for a worker. Idle helpers go back to oneTBB while any do.
 extern std::atomic<int> waiting_items;
 
-/// Set once enqueuing has thrown. If oneTBB fails to start a worker, it never starts another, and
-/// any later change of its demand for workers may wait for ever. So it is not used again.
+/// Set once enqueuing has thrown. After oneTBB has failed to start a worker, it may lend none
+/// again, and a later enqueue may wait for ever. So parlane stops using it.
 extern std::atomic<bool> runtime_has_failed;
 
 /// Has a worker of `into` run `item`, inside a helping_scope for `private_identity`. If it returns
