@@ -81,6 +81,7 @@ struct detail::call_record {
   core::metered_frame outer;
   /// The longest of the call's own loops.
   core::loop_facts loop;
+  /// Whether the call has run a loop of its own, measured or not.
   bool has_loop = false;
   /// The forks of the same line inside this one that had no records.
   std::uint64_t inner_forks = 0;

@@ -34,7 +34,6 @@ void note_loop(call_record& call, const meter& bodies, const loop_facts& loop,
   const bool is_wrapper = loop.items == 1 && call.loop.items != 1;
   const bool represents_call = current_frame.is_top_level && !is_wrapper;
   if (represents_call && loop.items != 0 && loop.time >= call.loop.time) call.loop = loop;
-  if (current_frame.is_top_level && loop.items != 0) call.has_loop = true;
   if (summary == nullptr) return;
   const call_facts facts = facts_of(call, loop.time, loop.busy, bodies, loop);
   const bool has_reason = represents_call && call.depth == nesting::outermost;
@@ -59,6 +58,7 @@ void meter_loop(event& what, proceed_fn proceed) {
                       current_frame.is_top_level && loop.items == 1, number_of(this_thread())};
   what.note_of(subscriber::profile) = &frame;
   if (frame.call != nullptr) {
+    if (current_frame.is_top_level && loop.items != 0) frame.call->has_loop = true;
     // An algorithm's bodies run further loops, which need a frame even if the call is not measured.
     const call_kind kind = frame.call->conditions.kind;
     what.wants_chunks |=

@@ -5,6 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
@@ -15,6 +17,7 @@
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -41,6 +44,21 @@ void short_loop() {
     }
   };
   parallel_for(0, 64, spin);  // asleep
+}
+
+/// The short loops take over 10 ms in all, which gets advice however long the pauses are. Prints
+/// the longest time from the start of one loop to the end of the next, in microseconds.
+void short_loops_after(void (*pause)()) {
+  using clock = std::chrono::steady_clock;
+  clock::duration longest{};
+  clock::time_point last = clock::now();
+  repeat(1500, [&] {
+    pause();
+    const clock::time_point start = clock::now();
+    short_loop();
+    longest = std::max(longest, clock::now() - std::exchange(last, start));
+  });
+  std::printf("%f", std::chrono::duration<double, std::micro>(longest).count());
 }
 
 void halves(int depth) {
@@ -263,9 +281,8 @@ const std::map<std::string, void (*)()> scenarios{
     {"uneven", [] { repeat(3, [] { parallel_for(0, 16, fixed, early_are_long); }); }},  // uneven
     {"one_item", [] { parallel_for(0, 1, first_is_long); }},                            // one_item
     {"dropped", [] { repeat(3, dropped_by_an_executor); }},
-    {"asleep", [] { repeat(100, [] { work(2), short_loop(); }); }},
-    {"asleep_in_a_serial_loop",
-     [] { repeat(100, [] { parallel_for(0, 2, 2, items), short_loop(); }); }},
+    {"asleep", [] { short_loops_after([] { work(2); }); }},
+    {"asleep_in_a_serial_loop", [] { short_loops_after([] { parallel_for(0, 2, 2, items); }); }},
     {"half_serial", [] { work(200), parallel_for(0, 200, 50, items); }},
     {"in_a_task", [] { launch([] { work(200); }).get(); }},
     {"one_function", [] { parallel_invoke(options().name("solo"), [] { work(1); }); }},

@@ -147,7 +147,12 @@ class Diagnoses(unittest.TestCase):
         if not PROGRAM.endswith("native"):
             self.skipTest("the runtime decides when its threads sleep")
         for scenario in ("asleep", "asleep_in_a_serial_loop"):
-            self.assert_told(row_at(rows_of(scenario), "asleep"), "workers asleep", "keep_awake")
+            done = run(PROGRAM, scenario)
+            row = row_at(rows_in(done.stderr), "asleep")
+            self.assert_told(row, "workers asleep", "keep_awake")
+            # Calls that the profile does not sample end a pause too.
+            pause = milliseconds(re.search(r"a pause of (.*?),", row["advice"])[1])
+            self.assertLessEqual(pause, float(done.stdout) / 1000)
 
     def test_no_helper_came(self):
         self.assert_told(row_at(rows_of("dropped"), "dropped"), "no helper came")
