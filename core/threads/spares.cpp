@@ -2,6 +2,7 @@
 #include "core/threads/spares.hpp"
 
 #include "core/platform/per_process.hpp"
+#include "core/platform/race_checker.hpp"
 #include "core/threads/pool.hpp"
 
 namespace parlane::core {
@@ -33,6 +34,7 @@ bool send_to_spare(work_item& item) noexcept {
     explicit claimed_item(work_item& sent) noexcept : item(sent) {}
     void run() noexcept override {
       item.run();
+      platform::race_checker::acquire(this);
       delete this;
     }
     work_item& item;
@@ -40,6 +42,7 @@ bool send_to_spare(work_item& item) noexcept {
   };
   try {
     auto made = std::make_unique<claimed_item>(item);
+    platform::race_checker::release(made.get());
     made->claim.send(*made);
     return made.release() != nullptr;
   } catch (const std::exception&) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <numeric>
+#include <parlane/adapters/detail.hpp>
 #include <parlane/parlane.hpp>
 #include <string>
 #include <thread>
@@ -84,6 +85,18 @@ void team_steps() {
   });
 }
 
+/// The Eigen adapter's pool. Its destructor mostly runs the closure before the pool's thread comes.
+void closures() {
+  long runs = 0;
+  const auto add_one = [](void* count) { ++*static_cast<long*>(count); };
+  for (int round = 0; round < 200; ++round) {
+    detail::closure_pool* const pool = detail::make_closure_pool(1);
+    detail::schedule_closure(*pool, {add_one, [](void*) noexcept {}, &runs});
+    detail::destroy_closure_pool(pool);
+  }
+  require(runs == 200);
+}
+
 void race() {
   long shared = 0;
   on_two_threads([&](auto work) {
@@ -99,4 +112,5 @@ int main(int argc, char** /*argv*/) {
   if (argc > 1) race();
   loops_and_tasks();
   team_steps();
+  closures();
 }
