@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <ctime>
 #include <functional>
 #include <memory>
 #include <parlane/parlane.hpp>
@@ -102,6 +103,18 @@ void lend_a_thread(parlane::work_item item) {
     item();
     --lent_threads;
   }).detach();
+}
+
+[[maybe_unused]] void kill_this_process_after(int seconds) {
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGKILL;
+  const itimerspec once{{}, {seconds, 0}};
+  timer_t timer{};
+  if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||
+      timer_settime(timer, 0, &once, nullptr) != 0) {
+    fail("could not set a timer");
+  }
 }
 
 /// Calls each step even if one throws, and then rethrows the first exception.
@@ -256,14 +269,18 @@ class runner {
   /// The child runs a program of its own, or returns into this one. There it catches every
   /// exception, so its status must be 0, whether parlane ends it or it reaches the program's end.
   void fork_child(const program& childs_plan, bool returns) {
-    // GCC 12's AddressSanitizer may leave its allocator locked in the child. Such a child gives up
+    // GCC 12's AddressSanitizer may leave its own locks held in the child. Such a child gives up
     // soon and passes, so only the other builds find a child that hangs in parlane.
     constexpr bool may_hang = parlane_test::under_address_sanitizer;
     const pid_t child = fork();
     if (child == 0) {
       // ThreadSanitizer aborts when a thread starts in a forked child.
       if (parlane_test::under_thread_sanitizer) _exit(0);
-      if (may_hang) std::signal(SIGALRM, [](int) { _exit(__asan_report_present()); });
+      if constexpr (may_hang) {
+        std::signal(SIGALRM, [](int) { _exit(__asan_report_present()); });
+        // The alarm cannot end a hang in pthread_create(), around which parlane blocks signals.
+        kill_this_process_after(3);
+      }
       // A thread that a worker has started for an executor inherits the worker's blocked signals.
       sigset_t none;
       sigemptyset(&none);
@@ -280,7 +297,8 @@ class runner {
       _exit(0);
     }
     int status = -1;
-    if (child < 0 || waitpid(child, &status, 0) != child || status != 0) {
+    const bool has_ended = child > 0 && waitpid(child, &status, 0) == child;
+    if (!has_ended || (status != 0 && !(may_hang && status == SIGKILL))) {
       fail("a forked child ended with wait status " + std::to_string(status));
     }
   }
