@@ -68,7 +68,7 @@ TEST(A6_find, others_do_not_run_far_ahead_of_a_lane_that_stalls_on_the_match) {
   std::atomic<index_t> calls{0};
   const auto is_match = [&](index_t i) {
     ++calls;
-    // Each item is slow enough to be a block, so the bound in blocks is not the larger one.
+    // Slow items keep each block at one item, so the count below holds at any machine's speed.
     pause_us(i == match ? 150000 : 150);
     return i == match;
   };

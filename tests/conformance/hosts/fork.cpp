@@ -142,7 +142,7 @@ TEST(host_fork_and_exec, from_any_thread_leaves_the_parent_untouched) {
 
 TEST_F(host_fork, in_the_middle_of_other_threads_work_leaves_no_lock_held) {
   if (under_address_sanitizer && std::string(backend_name()) == "openmp") {
-    GTEST_SKIP() << "libgomp allocates in its regions, and this allocator is not fork-safe";
+    GTEST_SKIP() << "libgomp allocates, and the sanitizer's allocator is not fork-safe";
   }
   in_child([] {
     warm_up();

@@ -85,7 +85,8 @@ void team_steps() {
   });
 }
 
-/// The Eigen adapter's pool. Its destructor mostly runs the closure before the pool's thread comes.
+/// Uses the Eigen adapter's pool. The caller mostly runs the closure itself, so the pool's thread
+/// finds no work, and no task orders that thread's clean-up after the caller's allocations.
 void closures() {
   long runs = 0;
   const auto add_one = [](void* count) { ++*static_cast<long*>(count); };

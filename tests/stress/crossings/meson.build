@@ -1,5 +1,5 @@
-crossings_lib = static_library('crossings', 'generator.cpp', 'main.cpp', 'oracle.cpp', 'runner.cpp',
-                               sanitizer_defaults, include_directories: '../..',
+crossings_lib = static_library('crossings', 'children.cpp', 'generator.cpp', 'main.cpp', 'oracle.cpp',
+                               'runner.cpp', sanitizer_defaults, include_directories: '../..',
                                dependencies: instrumented_dep)
 foreach name, needs : backend_needs
   crossings = executable('crossings_' + name, backend_sources[name],

@@ -1,23 +1,17 @@
 // Runs a program through parlane's public API, and writes down what happens.
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <csignal>
-#include <ctime>
 #include <functional>
 #include <memory>
 #include <parlane/parlane.hpp>
 #include <stdexcept>
 #include <tuple>
 
+#include "children.hpp"
 #include "history.hpp"
-#include "support/sanitizers.hpp"
-
-/// Whether AddressSanitizer has begun to report an error.
-extern "C" [[gnu::weak]] int __asan_report_present();
 
 namespace crossings {
 namespace {
@@ -103,18 +97,6 @@ void lend_a_thread(parlane::work_item item) {
     item();
     --lent_threads;
   }).detach();
-}
-
-[[maybe_unused]] void kill_this_process_after(int seconds) {
-  sigevent event{};
-  event.sigev_notify = SIGEV_SIGNAL;
-  event.sigev_signo = SIGKILL;
-  const itimerspec once{{}, {seconds, 0}};
-  timer_t timer{};
-  if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||
-      timer_settime(timer, 0, &once, nullptr) != 0) {
-    fail("could not set a timer");
-  }
 }
 
 /// Calls each step even if one throws, and then rethrows the first exception.
@@ -269,38 +251,17 @@ class runner {
   /// The child runs a program of its own, or returns into this one. There it catches every
   /// exception, so its status must be 0, whether parlane ends it or it reaches the program's end.
   void fork_child(const program& childs_plan, bool returns) {
-    // GCC 12's AddressSanitizer may leave its own locks held in the child. Such a child gives up
-    // soon and passes, so only the other builds find a child that hangs in parlane.
-    constexpr bool may_hang = parlane_test::under_address_sanitizer;
-    const pid_t child = fork();
-    if (child == 0) {
-      // ThreadSanitizer aborts when a thread starts in a forked child.
-      if (parlane_test::under_thread_sanitizer) _exit(0);
-      if constexpr (may_hang) {
-        std::signal(SIGALRM, [](int) { _exit(__asan_report_present()); });
-        // The alarm cannot end a hang in pthread_create(), around which parlane blocks signals.
-        kill_this_process_after(3);
-      }
-      // A thread that a worker has started for an executor inherits the worker's blocked signals.
-      sigset_t none;
-      sigemptyset(&none);
-      pthread_sigmask(SIG_SETMASK, &none, nullptr);
-      alarm(may_hang ? 2 : timeout_seconds / 2);
-      is_forked_child = true;
-      has_returned_from_fork_ = returns;
-      needs_lost_stacks_ = returns && has_call_on_another_stack();
-      lent_threads = 0;
-      report_on_failure(childs_plan, true);
-      if (returns) return;
-      const parlane::scoped_no_stop hide_parents_token;
-      judge(childs_plan, run(childs_plan), true);
-      _exit(0);
-    }
-    int status = -1;
-    const bool has_ended = child > 0 && waitpid(child, &status, 0) == child;
-    if (!has_ended || (status != 0 && !(may_hang && status == SIGKILL))) {
-      fail("a forked child ended with wait status " + std::to_string(status));
-    }
+    const pid_t child = fork_with_deadline();
+    if (child != 0) return expect_success(child);
+    is_forked_child = true;
+    has_returned_from_fork_ = returns;
+    needs_lost_stacks_ = returns && has_call_on_another_stack();
+    lent_threads = 0;
+    report_on_failure(childs_plan, true);
+    if (returns) return;
+    const parlane::scoped_no_stop hide_parents_token;
+    judge(childs_plan, run(childs_plan), true);
+    _exit(0);
   }
 
   parlane::options options_of(int index) {
@@ -491,7 +452,8 @@ class runner {
   std::atomic<int> posted_{0};
   std::atomic<int> unhandled_{0};
   bool has_returned_from_fork_ = false;
-  /// Such a child begins no more calls, since those would start threads.
+  /// Whether this is a forked child whose open calls lie on the stacks of threads that it lacks. It
+  /// then begins no more calls, since their new threads would overwrite those stacks.
   bool needs_lost_stacks_ = false;
 };
 
